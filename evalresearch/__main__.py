@@ -1,0 +1,3 @@
+from evalresearch.cli import main
+
+main()

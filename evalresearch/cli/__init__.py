@@ -1,0 +1,62 @@
+"""The command line. Each command parses, calls one public function and renders its result.
+
+A command's module imports the library inside its function, which keeps `--help` quick.
+"""
+
+import signal
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from evalresearch import __version__
+
+# By heading in the help. Each is the function `command` in the module of the same name.
+_COMMANDS = {
+    "Build and run": ["run", "assess", "resume", "grade", "list", "report"],
+    "Examine": ["audit", "repair", "analyze", "score", "verify", "diagnose", "attribute"],
+    "Compare researchers": ["campaign", "compare", "predict"],
+    "Outside agents": ["serve", "lab"],
+    "Files and set-up": [
+        "init", "doctor", "import", "export", "sample", "add-target", "reconcile", "schema",
+    ],
+}  # fmt: skip
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Agents design LLM evaluations; the evaluations get examined.
+
+    \b
+    Examples:
+      evalresearch run                     one whole episode on recorded data, with no key
+      evalresearch audit logs/             find truncation, exhaustion and lopsided weights
+      evalresearch compare runs/a runs/b   which researcher did better, and is it real
+    """
+    if version:
+        print(__version__)
+
+
+for _names in _COMMANDS.values():
+    for _name in _names:
+        if find_spec(_module := f"{__name__}.{_name.replace('-', '_')}"):
+            _command = import_module(_module)
+            app.command(_name, **getattr(_command, "SETTINGS", {}))(_command.command)
+
+
+def main() -> None:
+    # Schedulers stop a job with SIGTERM, which should be as harmless as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(app(prog_name="evalresearch"))

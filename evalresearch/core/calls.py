@@ -1,0 +1,78 @@
+"""One call to a model, in the same shape for every provider."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from evalresearch.core.records import Record
+
+
+class ToolSpec(Record):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class ToolCall(Record):
+    id: str = ""
+    name: str
+    arguments: str = "{}"
+    """JSON text as the model wrote it, which may be malformed."""
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+
+
+class Request(Record):
+    messages: tuple[Message, ...]
+    max_tokens: PositiveInt
+    tools: tuple[ToolSpec, ...] = ()
+    options: dict[str, Any] = {}
+    """Further Chat Completions parameters, such as `temperature` or `response_format`."""
+    task_id: str = ""
+    """How a recorded candidate finds its reply. Never sent to a provider."""
+
+
+class Usage(Record):
+    input_tokens: NonNegativeInt = 0
+    """Cached ones included."""
+    output_tokens: NonNegativeInt = 0
+    """Reasoning included."""
+    cached_tokens: NonNegativeInt = 0
+    reasoning_tokens: NonNegativeInt = 0
+    estimated: bool = False
+    """Counted or guessed by us, because the provider or the recording gave no figure."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Reply(Record):
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    finish_reason: str | None = None
+    """As the provider or recording gave it."""
+    truncated: bool = False
+    usage: Usage = Usage()
+    usd: float | None = None
+    """None for a candidate without a price."""
+    verdict: float | None = None
+    """The grade stored with a recorded reply."""
+
+
+Ask = Callable[[Request], Awaitable[Reply]]
+"""A metered call to one model. Raises `BudgetError` or `ProviderError`."""
+
+CUT_OFF_REASONS = frozenset(
+    {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
+)
+
+
+def is_cut_off(finish_reason: str | None) -> bool:
+    return (finish_reason or "").strip().lower() in CUT_OFF_REASONS

@@ -1,0 +1,49 @@
+"""A model under test, with its route and price."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from evalresearch.core.records import Record
+
+Split = Literal["development", "sealed"]
+
+
+class Price(Record):
+    """US dollars per million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+    reasoning: NonNegativeFloat | None = None
+    long_context_tokens: PositiveInt | None = None
+    """A call with more input than this pays the long-context prices for all its tokens."""
+    long_context_input: NonNegativeFloat | None = None
+    long_context_output: NonNegativeFloat | None = None
+
+
+class Candidate(Record):
+    name: str = Field(min_length=1)
+    split: Split = "sealed"
+    model: str = ""
+    """The route: a LiteLLM name, a server's own name, or a Hugging Face repository."""
+    client: Literal["litellm", "light", "local", "recorded"] | None = None
+    """By default `light` with a `base_url`, `litellm` with only a `model`, else `recorded`."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    """The environment variable that holds the key. A key itself is never stored."""
+    price: Price | None = None
+    max_output_tokens: PositiveInt | None = None
+    """The most that the model accepts. Larger caps are lowered to it."""
+    reserve_output_tokens: PositiveInt | None = None
+    """A floor for reservations, for a provider known to bill reasoning past the cap."""
+    native_tools: bool = True
+    timeout_seconds: PositiveFloat = 600
+    options: dict[str, Any] = {}
+    """Sent with every call, such as `reasoning_effort` or `temperature`."""
+
+    @property
+    def backend(self) -> str:
+        if self.client:
+            return self.client
+        return "light" if self.base_url else "litellm" if self.model else "recorded"

@@ -1,0 +1,64 @@
+"""What an auditor is given: tasks, trials, and what is known of where they came from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evalresearch.core.costs import Projection
+from evalresearch.core.records import Record
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Trial
+
+
+class Origin(Record):
+    """Facts about one candidate's run that no single trial holds."""
+
+    tool: str = "evalresearch"
+    path: str = ""
+    reported_score: float | None = None
+    """The other tool's own headline figure."""
+    status: Literal["complete", "aborted", "killed"] = "complete"
+    stop_reason: str = ""
+    subset_of: int | None = None
+    """The size of the data set, where a subset was run on purpose."""
+    averaged_by_family: bool = False
+    """The headline is a mean of family means, which weighs small families' questions up."""
+    pass_threshold: float | None = None
+    """The weighted mean of a trial's checks at which it passes."""
+    cannot_show: tuple[str, ...] = ()
+    """What the format does not record, as phrases: "finish reasons", "token counts"."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Every planned trial is present: one that never happened has the outcome `not_run`."""
+
+    tasks: Mapping[str, Task]
+    trials: list[Trial] = field(default_factory=list)
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    """By candidate."""
+    projection: Projection | None = None
+    """Set before an assessment is paid for."""
+    piloted: frozenset[str] | None = None
+    """Ids of the tasks that were piloted at their final settings; None if that is unknown."""
+
+
+def domain_scores(
+    tasks: Mapping[str, Task], trials: Iterable[Trial]
+) -> dict[str, dict[str, float]]:
+    """The protocol's weighted mean over completed trials, by domain and then candidate.
+
+    A domain in which a candidate completed no task of positive weight is left out for it.
+    """
+    earned: dict[tuple[str, str], float] = defaultdict(float)
+    weight: dict[tuple[str, str], float] = defaultdict(float)
+    for trial in trials:
+        task = tasks[trial.task_id]
+        if trial.completed and task.weight > 0:
+            earned[task.domain, trial.candidate] += task.weight * (trial.score or 0.0)
+            weight[task.domain, trial.candidate] += task.weight
+    scores: dict[str, dict[str, float]] = {}
+    for (domain, candidate), total in weight.items():
+        scores.setdefault(domain, {})[candidate] = earned[domain, candidate] / total
+    return scores

@@ -1,0 +1,74 @@
+"""A task: one question with everything needed to ask and grade it."""
+
+from functools import cached_property
+from typing import Any
+
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, model_validator
+
+from evalresearch.core.records import Record, digest
+
+
+class Spec(Record):
+    """A `kind` with that kind's settings beside it. A bare name means default settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"kind": value} if isinstance(value, str) else value
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+class Task(Record):
+    """A question with its domain, family, weight, output cap, grader and reference answer."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str = Field(min_length=1)
+    prompt: str = ""
+    """Empty only for a recorded task whose text is unpublished."""
+    answer: str = ""
+    """The key."""
+    domain: str = "general"
+    family: str = ""
+    """Tasks of one kind or template, which tend to break together."""
+    source: str = ""
+    """Where the task came from: a data set, a suite, a generator or its author."""
+    weight: NonNegativeFloat = 1.0
+    """Relative to the other tasks of its domain."""
+    max_tokens: PositiveInt | None = None
+    """The output cap of one call. Without it the run's default applies."""
+    choices: tuple[str, ...] = ()
+    """Options, lettered from A and shown after the prompt."""
+    grader: Spec = Spec(kind="exact")
+    """The kind `recorded` takes the verdict that was stored with a recorded reply."""
+    system: str = ""
+    solution: str = ""
+    """A whole reply that earns full marks, where the key alone would not."""
+    shared_call: str = ""
+    """Tasks with the same value were asked in one call and shared its cap."""
+    environment: Spec | None = None
+    """The tools or workspace of a multi-turn task, with its limits."""
+    metadata: dict[str, Any] = {}
+    """Anything else. Never shown to a candidate."""
+
+    @property
+    def group(self) -> str:
+        """The family, or the nearest thing to one that this task has."""
+        return self.family or self.source or self.domain
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers what shapes a trial, so reweighting or relabelling keeps a task's trials."""
+        labels = {"weight", "domain", "family", "source"}
+        return digest(self.model_dump(mode="json", exclude_defaults=True, exclude=labels))[:24]
+
+    def edited(self, **changes: Any) -> "Task":
+        """A validated copy. `model_copy` would skip validation and keep a stale fingerprint."""
+        return Task.model_validate(self.plain() | changes)

@@ -1,0 +1,129 @@
+"""The folder that holds one episode or assessment.
+
+run.json      the format version, the kind of run and its settings; written once
+run.db        the ledger, replies, trials, events and drafts
+suite/        the frozen suite
+result.json   what the command printed, once it has ended
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from evalresearch import __version__
+from evalresearch.core.errors import InputError
+from evalresearch.core.files import read_json, write_json
+from evalresearch.core.records import check_format
+from evalresearch.store.database import Store
+
+FORMAT = 1
+Kind = Literal["episode", "assessment"]
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        if not self.holds_run(self.path):
+            raise InputError(f"{path} is not a run: it has no run.json. See `evalresearch list`.")
+        header = read_json(self.path / "run.json")
+        found = header.get("format") if isinstance(header, dict) else None
+        check_format(self.path / "run.json", found, FORMAT)
+        try:
+            self.kind: Kind = header["kind"]
+            self.created: str = header["created"]
+            self.settings: dict[str, Any] = header["settings"]
+        except KeyError as key:
+            raise InputError(f"{path}/run.json is damaged: {key} is missing.") from None
+        self.suite = self.path / "suite"
+
+    @staticmethod
+    def holds_run(path: Path) -> bool:
+        return (path / "run.json").is_file()
+
+    @classmethod
+    def create(cls, out: Path | str | None, kind: Kind, settings: dict[str, Any]) -> "RunFolder":
+        """Make a new run in `out`, or under `runs/`. Nothing that exists is overwritten."""
+        now = datetime.now().astimezone()
+        path = Path(out) if out else _new_folder(Path("runs", f"{now:%Y%m%d-%H%M%S}-{kind}"))
+        path.mkdir(parents=True, exist_ok=True)
+        _require_empty(path)
+        with _locked(path):
+            _require_empty(path)
+            header = {"format": FORMAT, "version": __version__, "kind": kind}
+            created = now.isoformat(timespec="seconds")
+            write_json(path / "run.json", header | {"created": created, "settings": settings})
+        return cls(path)
+
+    @contextmanager
+    def reading(self) -> Iterator[Store]:
+        """The database, for looking at a run that another process may be working on."""
+        try:
+            with closing(Store(self.path / "run.db")) as store:
+                yield store
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                advice = f"Free some disk space, then run `evalresearch resume {self.path}`."
+            elif error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                advice = "It is damaged; restore it from a copy, or try sqlite3's `.recover`."
+            elif error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+                advice = "Check the folder's permissions and free space."
+            else:
+                raise
+            raise InputError(f"{self.path / 'run.db'}: {error}. {advice}") from None
+
+    @contextmanager
+    def working(self) -> Iterator[Store]:
+        """The database, for the one process that may spend money on this run."""
+        try:
+            with _locked(self.path), self.reading() as store:
+                yield store
+        except (KeyboardInterrupt, OSError) as stop:
+            stop.add_note(f"What was paid for is kept. Continue: evalresearch resume {self.path}")
+            raise
+
+    def result(self) -> dict[str, Any] | None:
+        file = self.path / "result.json"
+        return read_json(file) if file.exists() else None
+
+    def save_result(self, result: dict[str, Any]) -> None:
+        write_json(self.path / "result.json", result)
+
+
+def _new_folder(stem: Path) -> Path:
+    for attempt in count(1):
+        path = stem if attempt == 1 else stem.with_name(f"{stem.name}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return path
+
+
+def _require_empty(path: Path) -> None:
+    if RunFolder.holds_run(path):
+        raise InputError(
+            f"{path} already holds a run. Continue it with `evalresearch resume {path}`, "
+            "or choose another --out."
+        )
+    if any(entry.name not in (".lock", ".run.json.partial") for entry in path.iterdir()):
+        raise InputError(f"{path} is not empty. Choose a new folder for --out.")
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is working on {path}. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
