@@ -1,0 +1,37 @@
+"""What graders may use, and the few things that all of them say in the same way."""
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import TYPE_CHECKING
+
+from evalresearch.core.calls import Ask, Message
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Grade
+
+if TYPE_CHECKING:
+    from evalresearch.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Grading:
+    sandbox: "Sandbox"
+    judge: Ask | None = None
+
+
+class GraderError(Exception):
+    """A task cannot be graded as it is written. The message names the repair."""
+
+
+def render_prompt(task: Task) -> tuple[Message, ...]:
+    """What a candidate is sent: the system message, then the prompt and its lettered choices."""
+    options = zip(ascii_uppercase, task.choices, strict=False)
+    lettered = "\n".join(f"{letter}. {choice}" for letter, choice in options)
+    user = Message(role="user", content=f"{task.prompt}\n\n{lettered}" if lettered else task.prompt)
+    return (Message(role="system", content=task.system), user) if task.system else (user,)
+
+
+def verdict(right: bool, answer: str | None) -> Grade:
+    if answer is None:
+        return Grade(score=0, detail="The reply commits to no single answer.")
+    detail = "The answer matches the key." if right else "The answer differs from the key."
+    return Grade(score=float(right), extracted=answer[:200], detail=detail)
