@@ -1,0 +1,152 @@
+"""Load a panel from its folder."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import Field
+
+from evalresearch.core.candidates import Candidate
+from evalresearch.core.errors import InputError
+from evalresearch.core.records import Record
+from evalresearch.core.settings import builtins, locate, read_settings
+from evalresearch.core.tasks import Task
+from evalresearch.targets import roster
+from evalresearch.targets.bank import Recordings, find_table, read_bank
+from evalresearch.targets.names import Names
+from evalresearch.targets.panel import Panel, Target, to_unit_range
+from evalresearch.targets.scores import read_cells, read_scores
+
+
+class PanelSettings(Record):
+    """panel.toml."""
+
+    description: str = ""
+    note: str = ""
+    """A caveat to show with every result."""
+    min_candidates: int = Field(default=6, ge=2)
+    """Candidates that must have both scores for a target to count."""
+    extends: str | None = None
+    """A panel that supplies the candidates, targets and references which this folder lacks."""
+    bank: list[str] = []
+    """Folders of tasks and responses to pool. Ids gain the folder's name; weights become 1."""
+
+
+def load_panel(panel: str | Path, seed: int = 0) -> Panel:
+    """Load a built-in panel or a folder. The seed splits whatever the files leave unsplit."""
+    folder = locate("panel", panel)
+    folder = folder.parent if folder.name == "panel.toml" else folder
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. A panel is a folder; `evalresearch init` makes one.")
+    settings = PanelSettings()
+    if (folder / "panel.toml").exists():
+        settings = read_settings(folder / "panel.toml", PanelSettings)
+    folders = [folder]
+    if base := settings.extends:
+        folders.append(locate("panel", base if base in builtins("panel") else folder / base))
+    files = [f for d in (*folders, *(folder / part for part in settings.bank)) for f in d.glob("*")]
+    stamp = [(f, f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()]
+    loaded, unsplit = _read(tuple(folders), settings.model_dump_json(), tuple(stamp))
+    if "candidates" in unsplit:
+        loaded = _split_candidates(loaded, seed)
+    return _split_targets(loaded, seed) if "targets" in unsplit else loaded
+
+
+@lru_cache(maxsize=2)  # A campaign loads one large panel for each of its seeds.
+def _read(folders: tuple[Path, ...], settings_json: str, stamp: object) -> tuple[Panel, set[str]]:
+    settings = PanelSettings.model_validate_json(settings_json)
+    files = {
+        stem: next((file for folder in folders if (file := find_table(folder, stem))), None)
+        for stem in ("candidates", "targets", "references", "published")
+    }
+    if not files["targets"] or not files["references"]:
+        missing = "references.csv" if files["targets"] else "targets.csv"
+        raise InputError(
+            f"{folders[0] / missing} does not exist. A panel needs targets.csv (target, domain) "
+            "and references.csv (model, target, score)."
+        )
+    listed = list(roster.read_candidates(files["candidates"])) if files["candidates"] else []
+    targets = list(roster.read_targets(files["targets"]))
+    candidates = {candidate.name: candidate for _, candidate in listed}
+    spellings = {row.text("name"): c.name for row, c in listed if "name" in row.cells}
+    names = Names("candidate", candidates, spellings)
+    by_name = {target.name: target for _, target in targets}
+    titles = {row.text("name"): target.name for row, target in targets if "name" in row.cells}
+    keys = Names("target", by_name, titles)
+    references = _references(files["references"], by_name, keys, names, closed=bool(listed))
+    bank, recordings = _bank(folders[0], settings.bank, names, closed=bool(listed))
+    domains = Names("domain", dict.fromkeys(target.domain for target in by_name.values()))
+    for task in bank.values():
+        if (domain := domains.admit(task.domain)) != task.domain:
+            bank[task.id] = task.edited(domain=domain)
+    candidates = candidates or {name: Candidate(name=name) for name in sorted(names.known)}
+    # A model with recordings is replayed, never called, even where its route is given.
+    for name in {name for name, _ in recordings}:
+        candidates[name] = candidates[name].model_copy(update={"client": "recorded"})
+    panel = Panel(
+        name=folders[0].name,
+        **settings.model_dump(include={"description", "note", "min_candidates"}),
+        candidates=candidates,
+        targets=by_name,
+        references=references,
+        spellings=spellings,
+        bank=bank,
+        recordings=recordings,
+    )
+    if files["published"]:
+        panel = panel.model_copy(update={"published": read_scores(files["published"], panel)})
+    given = {"candidates": [row for row, _ in listed], "targets": [row for row, _ in targets]}
+    return panel, {noun for noun, rows in given.items() if not rows or "split" not in rows[0].cells}
+
+
+def _references(
+    path: Path, targets: dict[str, Target], keys: Names, names: Names, *, closed: bool
+) -> dict[str, dict[str, float]]:
+    references: dict[str, dict[str, float]] = {name: {} for name in targets}
+    advice = "Write %, or give its target the scale `percent` or `elo` in targets.csv."
+    for cell in read_cells(path, keys):
+        name, scale = cell.row.text("candidate"), targets[cell.key].scale
+        name = names.require(name, cell.row) if closed else names.admit(name)
+        if scale == "elo":
+            cell.put(references[cell.key], name, cell.value)
+        else:
+            value = cell.fraction(percent=scale == "percent", advice=advice)
+            # Rounded so that 76.6% and 0.766 are the same reference, and the same panel.
+            cell.put(references[cell.key], name, round(value, 14))
+    return {
+        name: to_unit_range(row) if targets[name].scale == "elo" else row
+        for name, row in references.items()
+    }
+
+
+def _bank(
+    folder: Path, parts: list[str], names: Names, *, closed: bool
+) -> tuple[dict[str, Task], Recordings]:
+    bank, recordings = read_bank(folder, names, closed=closed)
+    for part in parts:
+        tasks, responses = read_bank(folder / part, names, closed=closed)
+        if not tasks:
+            raise InputError(f'{folder / "panel.toml"}: the bank "{part}" has no tasks. Check it.')
+        source = Path(part).name
+        for task in tasks.values():
+            pooled = task.edited(id=f"{source}/{task.id}", source=source, weight=1.0)
+            bank[pooled.id] = pooled
+        recordings |= {(name, f"{source}/{id}"): r for (name, id), r in responses.items()}
+    return bank, recordings
+
+
+def _split_candidates(panel: Panel, seed: int) -> Panel:
+    pilotable = sorted({name for name, _ in panel.recordings} or panel.candidates)
+    count = min(roster.DEVELOPMENT_CANDIDATES, max(len(pilotable) - 1, 0))
+    candidates = dict(panel.candidates)
+    for name in roster.pick_development(pilotable, count, seed, "candidates"):
+        candidates[name] = candidates[name].model_copy(update={"split": "development"})
+    return panel.model_copy(update={"candidates": candidates})
+
+
+def _split_targets(panel: Panel, seed: int) -> Panel:
+    targets = dict(panel.targets)
+    for domain in panel.domains:
+        names = [name for name, target in targets.items() if target.domain == domain]
+        for name in roster.pick_development(names, (len(names) + 1) // 2, seed, domain):
+            targets[name] = targets[name].model_copy(update={"split": "development"})
+    return panel.model_copy(update={"targets": targets})

@@ -1,0 +1,77 @@
+"""Read a panel's candidates.csv and targets.csv, and split what they leave unsplit."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from evalresearch.core.candidates import Candidate, Price
+from evalresearch.core.files import parse_json
+from evalresearch.core.records import Record, explain
+from evalresearch.core.tables import Row, name_key, read_table
+from evalresearch.targets.names import Names
+from evalresearch.targets.panel import Target
+
+Entry = TypeVar("Entry", bound=Record)
+
+DEVELOPMENT_CANDIDATES = 4
+_SPLITS = {"dev": "development", "holdout": "sealed", "heldout": "sealed", "test": "sealed"}
+_PRICES = {f"usd_per_m_{field}": field for field in Price.model_fields} | {
+    "long_context_tokens": "long_context_tokens"
+}
+
+
+def read_candidates(path: Path) -> Iterator[tuple[Row, Candidate]]:
+    for row in _entries(path, "candidate", {"model": "candidate", "id": "candidate"}):
+        words = ("client", "base_url", "api_key_env", "native_tools")
+        numbers = ("max_output_tokens", "reserve_output_tokens", "timeout_seconds")
+        fields: dict[str, Any] = {key: row.text(key) for key in words if key in row.cells}
+        fields |= {key: row.number(key) for key in numbers if key in row.cells}
+        price = {field: row.number(key) for key, field in _PRICES.items() if key in row.cells}
+        options = parse_json(row.text("options", "{}"), f"{path}, line {row.line}: options")
+        if "reasoning_effort" in row.cells and isinstance(options, dict):
+            options["reasoning_effort"] = row.text("reasoning_effort")
+        fields |= {"model": row.text("route", ""), "price": price or None, "options": options}
+        yield row, _entry(Candidate, row, name=row.text("candidate"), split=_split(row), **fields)
+
+
+def read_targets(path: Path) -> Iterator[tuple[Row, Target]]:
+    domains = Names("domain")
+    for row in _entries(path, "target", {"id": "target", "benchmark": "target"}):
+        words = ("description", "source", "scale_note", "compatible")
+        fields = {key: row.text(key) for key in words if key in row.cells}
+        fields["scale"] = row.text("scale", "fraction").lower()
+        fields["domain"] = domains.admit(row.text("domain"))
+        yield row, _entry(Target, row, name=row.text("target"), split=_split(row), **fields)
+
+
+def pick_development(names: list[str], count: int, seed: int, label: str) -> set[str]:
+    """Depends on the names alone, so that neither row order nor any score can sway it."""
+    return set(Random(f"{seed}/{label}").sample(sorted(names), count))
+
+
+def _entries(path: Path, noun: str, aliases: dict[str, str]) -> Iterator[Row]:
+    """Rows with distinct names, which either all give a split or all leave it to the seed."""
+    seen: dict[str, Row] = {}
+    for row in read_table(path, [noun], aliases):
+        first = seen.setdefault(row.text(noun).casefold(), row)
+        if first.cells != row.cells:
+            raise row.error(f'"{row.text(noun)}" is also on line {first.line}. Keep one of them.')
+        if ("split" in row.cells) != ("split" in next(iter(seen.values())).cells):
+            raise row.error("some rows have a split and others none. Fill in all, or none.")
+        if first is row:
+            yield row
+
+
+def _split(row: Row) -> str:
+    split = name_key(row.text("split", "sealed"))
+    return _SPLITS.get(split, split)
+
+
+def _entry(shape: type[Entry], row: Row, **fields: Any) -> Entry:
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        raise row.error(f"{explain(error)}.") from None
