@@ -1,0 +1,36 @@
+"""Pure functions from an evaluation to its structural faults."""
+
+from evalresearch.audits.auditor import Auditor, auditor, found
+from evalresearch.audits.case import Case, Standing
+from evalresearch.audits.catalogue import (
+    catalogue,
+    examine,
+    examine_case,
+    find_auditor,
+    load_policy,
+    tally,
+)
+from evalresearch.audits.costs import PanelCost, panel_cost
+from evalresearch.audits.cutoffs import mark_cut_offs
+from evalresearch.audits.policy import Policy, Waiver
+from evalresearch.audits.weights import effective_count
+
+__all__ = [
+    "Auditor",
+    "Case",
+    "PanelCost",
+    "Policy",
+    "Standing",
+    "Waiver",
+    "auditor",
+    "catalogue",
+    "effective_count",
+    "examine",
+    "examine_case",
+    "find_auditor",
+    "found",
+    "load_policy",
+    "mark_cut_offs",
+    "panel_cost",
+    "tally",
+]

@@ -1,0 +1,86 @@
+"""What an auditor is, and the words that all of them use."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalresearch.audits.case import Affected, Case
+from evalresearch.core.findings import Finding, Severity
+
+Check = Callable[[Case], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class Auditor:
+    code: str
+    kind: str
+    check: Check
+
+    @property
+    def name(self) -> str:
+        return self.check.__name__.replace("_", "-")
+
+    @property
+    def doc(self) -> str:
+        return inspect.getdoc(self.check) or ""
+
+
+def auditor(code: str, kind: str) -> Callable[[Check], Auditor]:
+    """Make an auditor of a function. Its docstring is what `audit --explain CODE` prints."""
+    return lambda check: Auditor(code, kind, check)
+
+
+def found(severity: Severity, message: str, *, proved: bool = True, **fields: Any) -> Finding:
+    """A finding. The catalogue stamps it with the code and kind of the auditor that yields it."""
+    certainty: Any = "proved" if proved else "suspected"
+    return Finding(
+        code="", kind="", severity=severity, certainty=certainty, message=message, **fields
+    )
+
+
+def found_in(case: Case, hit: Affected, severity: Severity, message: str, **fields: Any) -> Finding:
+    """A finding about unfinished trials, whose consequence is a range of scores and of ranks."""
+    consequence = [fields.pop("consequence", "")]
+    evidence = hit.evidence | fields.pop("evidence", {})
+    if standing := case.standings.get((hit.cell.candidate, hit.cell.domain)):
+        now = "It has no score" if standing.score is None else f"It scores {standing.score:.3f}"
+        passes = f", enough to pass {listed(standing.could_pass)}" if standing.could_pass else ""
+        consequence.append(
+            f"{now}; with every trial finished it would score "
+            f"{standing.score_low:.3f} to {standing.score_high:.3f}{passes}."
+        )
+        evidence |= standing.model_dump(mode="json", exclude={"candidate", "domain"})
+    return found(
+        severity,
+        message,
+        consequence=" ".join(consequence).strip(),
+        evidence=evidence,
+        **hit.fields,
+        **fields,
+    )
+
+
+def at_most_warning(severity: Severity) -> Severity:
+    return "warning" if severity == "error" else severity
+
+
+def at_least_warning(severity: Severity) -> Severity:
+    return "warning" if severity == "note" else severity
+
+
+def listed(names: Sequence[object], limit: int = 3) -> str:
+    """ "a", "a and b", or "a, b, c and 4 more"."""
+    words = [str(name) for name in names[: limit + 1]]
+    if len(names) > limit + 1:
+        words[limit] = f"{len(names) - limit:,} more"
+    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    text = " ".join(text.split())
+    return f'"{text if len(text) <= limit else text[: limit - 1] + "…"}"'

@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor
+from evalresearch.audits.case import Case
+from evalresearch.audits.cutoffs import INFERRED
+from evalresearch.audits.truncation import cut_off_findings
+from evalresearch.core.findings import Finding
+
+
+@auditor("TR003", "truncation")
+def inferred_truncation(case: Case) -> Iterator[Finding]:
+    """Replies that read as cut off, in a log with no finish reason and no token count.
+
+    Such a reply is long enough to have met the cap, is among the candidate's longest, earned less
+    than full marks, and ends in mid-sentence or inside an open block.
+
+    Why it matters: lm-eval and many published tables record only the text, so a cap that decides
+    the ranking leaves no other trace. These trials are counted as truncated.
+
+    When it misfires: a stop sequence ended the reply, or the model leaves long answers
+    unpunctuated. It misses a cut that falls at the end of a sentence.
+
+    Settings: `truncation.warning` and `truncation.error`.
+    """
+    return cut_off_findings(
+        case,
+        lambda trial: trial.cause == INFERRED,
+        "break off as if at {cap}",
+        proved=False,
+        help="Read a few of these replies. If they are cut off, raise the cap (max_gen_toks in "
+        "lm-eval) and rerun.",
+    )

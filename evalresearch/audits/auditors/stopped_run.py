@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import at_least_warning, auditor, found, found_in, quoted
+from evalresearch.audits.case import Case
+from evalresearch.core.findings import Finding
+from evalresearch.core.trials import Trial
+
+_ENDINGS = {
+    "budget": "the budget ran out",
+    "deadline": "the deadline passed",
+    "time": "time ran out",
+    "aborted": "the run was aborted",
+    "killed": "the run was killed",
+    "provider": "the provider refused further calls",
+}
+
+
+@auditor("BU002", "budget-exhaustion")
+def stopped_run(case: Case) -> Iterator[Finding]:
+    """Planned trials left undone because money or time ran out, or the run was aborted or killed.
+
+    Why it matters: the score covers only the questions that came first. They are seldom a fair
+    sample, and dear candidates are stopped soonest.
+
+    When it misfires: the run is still going, or you stopped it on purpose.
+
+    Settings: `unfinished.error`. A stop is always a warning at least.
+    """
+    reported = set()
+    for cell in case.cells:
+        unjudged = [t for t in cell.by_outcome["ungraded"] if t.cause in ("budget", "deadline")]
+        undone = [t for t in cell.by_outcome["not_run"] if t.cause != "not_recorded"] + unjudged
+        if undone:
+            reported.add(cell.candidate)
+            hit = case.part(cell, undone)
+            yield found_in(
+                case,
+                hit,
+                at_least_warning(case.policy.unfinished.severity(hit.share)),
+                f"{hit} trials were left undone, {hit.share:.1%} of the weight"
+                f"{_why(case, undone[0])}.",
+                help="Resume the run, with a larger budget if that ended it, before comparing "
+                "scores.",
+                evidence={"causes": sorted({trial.cause for trial in undone})},
+            )
+    for candidate, origin in case.evaluation.origins.items():
+        if origin.status != "complete" and candidate not in reported:
+            reason = f": {quoted(origin.stop_reason, 100)}" if origin.stop_reason else ""
+            yield found(
+                "warning",
+                f"The log says that {_ENDINGS[origin.status]}{reason}.",
+                candidate=candidate,
+                consequence="Its last trials and its headline score may be missing.",
+                help="Resume or repeat the run.",
+            )
+
+
+def _why(case: Case, trial: Trial) -> str:
+    origin = case.origin(trial.candidate)
+    ending = _ENDINGS.get(trial.cause) or _ENDINGS.get(origin.status)
+    reason = f" ({quoted(origin.stop_reason, 100)})" if origin.stop_reason else ""
+    return f": {ending}{reason}" if ending else reason

@@ -1,0 +1,193 @@
+"""What each auditor is handed: an evaluation, its policy, and the groupings that many need."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_args
+
+from evalresearch.audits.cutoffs import mark_cut_offs
+from evalresearch.audits.policy import EPSILON, Policy
+from evalresearch.core.evaluation import Evaluation, Origin
+from evalresearch.core.findings import Tally
+from evalresearch.core.records import Record
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Outcome, Trial
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Standing(Record):
+    """One candidate's place in one domain, and how far its unfinished trials could move it."""
+
+    candidate: str
+    domain: str
+    score: float | None
+    score_low: float
+    score_high: float
+    could_pass: tuple[str, ...]
+    """Candidates now level or ahead, whose lower bound is under this one's upper bound."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One candidate's trials in one domain: the unit to which thresholds apply."""
+
+    candidate: str
+    domain: str
+    trials: list[Trial]
+    by_outcome: Mapping[Outcome, list[Trial]]
+    weight: float
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class Affected:
+    """The trials of a cell that one fault touches."""
+
+    cell: Cell
+    trials: list[Trial]
+    share: float
+    """Of the cell's weight."""
+    tasks: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{len(self.trials):,} of {len(self.cell.trials):,}"
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The parts of a finding that say where it is."""
+        return {"candidate": self.cell.candidate, "domain": self.cell.domain, "tasks": self.tasks}
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        return {"count": len(self.trials), "of": len(self.cell.trials), "share": self.share}
+
+
+class Case:
+    def __init__(self, evaluation: Evaluation, policy: Policy) -> None:
+        self.evaluation = evaluation
+        self.policy = policy
+        self.tasks = evaluation.tasks
+        self.trials = mark_cut_offs(evaluation)
+
+    def origin(self, candidate: str) -> Origin:
+        return self.evaluation.origins.get(candidate) or Origin()
+
+    @cached_property
+    def domains(self) -> dict[str, list[Task]]:
+        return group(self.tasks.values(), lambda task: task.domain)
+
+    @cached_property
+    def by_candidate(self) -> dict[str, list[Trial]]:
+        return group(self.trials, lambda trial: trial.candidate)
+
+    @cached_property
+    def finished(self) -> dict[str, list[Trial]]:
+        """By task: the trials whose grade says something about the question."""
+        graded = (t for t in self.trials if t.outcome == "finished" and t.score is not None)
+        return group(graded, lambda trial: trial.task_id)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return [
+            Cell(
+                candidate,
+                domain,
+                trials,
+                defaultdict(list, group(trials, lambda trial: trial.outcome)),
+                self.weight(trials),
+                self.tally(trials),
+            )
+            for candidate, own in self.by_candidate.items()
+            for domain, trials in group(own, lambda t: self.tasks[t.task_id].domain).items()
+        ]
+
+    @cached_property
+    def cells_by_domain(self) -> dict[str, list[Cell]]:
+        """Without the cells that have no weight, and so no place in a ranking."""
+        return group((cell for cell in self.cells if cell.weight), lambda cell: cell.domain)
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return {
+            candidate: self.tally(trials, self.origin(candidate).reported_score)
+            for candidate, trials in self.by_candidate.items()
+        }
+
+    @cached_property
+    def standings(self) -> dict[tuple[str, str], Standing]:
+        """By candidate and domain, each domain's best first."""
+        return {
+            (standing.candidate, standing.domain): standing
+            for cells in self.cells_by_domain.values()
+            for standing in _rank(cells)
+        }
+
+    def weight(self, trials: Iterable[Trial]) -> float:
+        return sum(self.tasks[trial.task_id].weight for trial in trials)
+
+    def tally(self, trials: Sequence[Trial], reported_score: float | None = None) -> Tally:
+        counts = dict.fromkeys(get_args(Outcome), 0)
+        planned = completed = earned = finished = certain = 0.0
+        for trial in trials:
+            weight = self.tasks[trial.task_id].weight
+            counts[trial.outcome] += 1
+            planned += weight
+            if trial.completed:
+                completed += weight
+                earned += weight * (trial.score or 0.0)
+                if trial.outcome == "finished":
+                    finished += weight
+                    certain += weight * (trial.score or 0.0)
+        return Tally(
+            planned=len(trials),
+            **counts,
+            score=earned / completed if completed else None,
+            score_low=certain / planned if planned else None,
+            score_high=min(1.0, (certain + (planned - finished)) / planned) if planned else None,
+            reported_score=reported_score,
+        )
+
+    def affected(
+        self, outcome: Outcome, test: Callable[[Trial], object] = lambda _: True
+    ) -> Iterator[Affected]:
+        """For each cell that has any, its trials with this outcome that pass the test."""
+        for cell in self.cells:
+            if trials := [trial for trial in cell.by_outcome[outcome] if test(trial)]:
+                yield self.part(cell, trials)
+
+    def part(self, cell: Cell, trials: list[Trial]) -> Affected:
+        share = self.weight(trials) / cell.weight if cell.weight else 0.0
+        return Affected(cell, trials, share, self.heaviest(trial.task_id for trial in trials))
+
+    def heaviest(self, ids: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(dict.fromkeys(ids), key=lambda id: -self.tasks[id].weight))
+
+
+def group(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:
+    groups: dict[K, list[V]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def _rank(cells: Sequence[Cell]) -> Iterator[Standing]:
+    rows = sorted(
+        ((c.tally.score or 0.0, c.tally.score_low or 0.0, c.candidate) for c in cells), reverse=True
+    )
+    for cell in sorted(cells, key=lambda cell: -(cell.tally.score or 0.0)):
+        score, high = cell.tally.score or 0.0, cell.tally.score_high or 0.0
+        yield Standing(
+            candidate=cell.candidate,
+            domain=cell.domain,
+            score=cell.tally.score,
+            score_low=cell.tally.score_low or 0.0,
+            score_high=high,
+            could_pass=tuple(
+                name
+                for other, low, name in rows
+                if other >= score - EPSILON and low < high - EPSILON and name != cell.candidate
+            ),
+        )

@@ -1,0 +1,89 @@
+"""Find the auditors, ours and those that other packages plug in, and run them."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import get_args
+
+from evalresearch.audits import auditors
+from evalresearch.audits.auditor import Auditor
+from evalresearch.audits.case import Case
+from evalresearch.audits.policy import Policy
+from evalresearch.core.errors import InputError, unknown_name
+from evalresearch.core.evaluation import Evaluation
+from evalresearch.core.findings import Finding, Severity, Tally
+from evalresearch.core.settings import locate, read_settings
+
+ENTRY_POINTS = "evalresearch.auditors"
+# Faults that lose trials come first, because they also put the later findings in doubt.
+_PREFIXES = ("TR", "BU", "WT", "GR", "KY", "DU", "ME")
+
+
+@cache
+def catalogue() -> dict[str, Auditor]:
+    """Every auditor, by code."""
+    modules = pkgutil.iter_modules(auditors.__path__, f"{auditors.__name__}.")
+    ours = {
+        value.code: value
+        for module in modules
+        for value in vars(import_module(module.name)).values()
+        if isinstance(value, Auditor)
+    }
+    known = dict(sorted(ours.items(), key=lambda item: (_PREFIXES.index(item[0][:2]), item[0])))
+    for point in entry_points(group=ENTRY_POINTS):
+        plugin = _load(point)
+        if known.setdefault(plugin.code, plugin) is not plugin:
+            raise InputError(f"the auditor {point.value} reuses the code {plugin.code}. Change it.")
+    return known
+
+
+def _load(point: EntryPoint) -> Auditor:
+    try:
+        plugin = point.load()
+    except Exception as error:
+        raise InputError(
+            f"the auditor {point.value} cannot be loaded: {error}. Repair or uninstall it."
+        ) from error
+    if not isinstance(plugin, Auditor):
+        raise InputError(f"{point.value} is not an auditor. Decorate it with @auditor.")
+    return plugin
+
+
+def find_auditor(code: str) -> Auditor:
+    """By its code or its name, in either case."""
+    for auditor in catalogue().values():
+        if code.casefold() in (auditor.code.casefold(), auditor.name):
+            return auditor
+    hint = "`evalresearch audit --explain all` lists them."
+    raise InputError(f"{unknown_name('auditor', code, catalogue())} {hint}")
+
+
+def load_policy(name_or_path: str | Path = "default") -> Policy:
+    path = locate("policy", name_or_path)
+    policy = read_settings(path, Policy)
+    for waiver in policy.waivers:
+        if waiver.code.upper() not in catalogue():
+            raise InputError(f"{path}: waivers: {unknown_name('code', waiver.code, catalogue())}")
+    return policy
+
+
+def tally(evaluation: Evaluation) -> dict[str, Tally]:
+    """A full count for each candidate. Cut-offs that the log hides are counted as truncated."""
+    return Case(evaluation, Policy()).tallies
+
+
+def examine(evaluation: Evaluation, policy: Policy) -> list[Finding]:
+    """Every auditor's findings, with waivers applied, the worst first."""
+    return examine_case(Case(evaluation, policy))
+
+
+def examine_case(case: Case) -> list[Finding]:
+    findings = []
+    for auditor in catalogue().values():
+        for finding in sorted(auditor.check(case), key=lambda f: -f.evidence.get("share", 0)):
+            finding = finding.model_copy(update={"code": auditor.code, "kind": auditor.kind})
+            findings.append(finding.model_copy(update={"waiver": case.policy.waiver_for(finding)}))
+    severities = get_args(Severity)
+    return sorted(findings, key=lambda f: (f.waiver is not None, severities.index(f.severity)))

@@ -1,0 +1,94 @@
+"""Decide, once for every format, which replies were cut off although their log does not say so.
+
+Such a trial becomes `truncated`, keeps its grade, and has its evidence as its `cause`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from evalresearch.core.calls import is_cut_off
+from evalresearch.core.evaluation import Evaluation
+from evalresearch.core.trials import Trial
+
+HIDDEN = "usage_at_cap"
+INFERRED = "text_breaks_off"
+
+_CLOSING = tuple(".!?。！？…)]}>\"'”’`$*%|")
+_ANSWER_LINE = re.compile(r"(answer\b\W*(is\b)?|####|\\boxed)\W*\w[^.]{0,40}$", re.IGNORECASE)
+
+
+def mark_cut_offs(evaluation: Evaluation) -> list[Trial]:
+    """The evaluation's trials in order, with unreported cut-offs counted as truncated."""
+    trials = list(evaluation.trials)
+    groups: dict[tuple[str, int | None], list[int]] = defaultdict(list)
+    for index, trial in enumerate(trials):
+        task = evaluation.tasks[trial.task_id]
+        if trial.outcome == "errored" and is_cut_off(trial.finish_reason):
+            # promptfoo calls it an error when reasoning leaves no room for a reply.
+            trials[index] = trial.model_copy(update={"outcome": "truncated", "score": 0.0})
+        # The usage of several turns or questions says nothing about the cap of one call.
+        elif trial.completed and not (trial.transcript or task.environment or task.shared_call):
+            groups[trial.candidate, trial.max_tokens or task.max_tokens].append(index)
+    for (_, cap), indexes in groups.items():
+        peers = [trials[index] for index in indexes]
+        cap = cap or _apparent_cap(peers)
+        longest = max(len(trial.text or "") for trial in peers)
+        for index, trial in zip(indexes, peers, strict=True):
+            if trial.outcome == "finished" and (cause := _evidence(trial, cap, longest)):
+                trials[index] = trial.model_copy(update={"outcome": "truncated", "cause": cause})
+    return trials
+
+
+def _output_tokens(trial: Trial) -> int:
+    """As the provider counted them, or 0."""
+    return trial.usage.output_tokens if trial.usage and not trial.usage.estimated else 0
+
+
+def _apparent_cap(trials: Sequence[Trial]) -> int | None:
+    """A round length that no reply passes and at which replies pile up."""
+    lengths = [_output_tokens(trial) for trial in trials]
+    top = max(lengths)
+    piled = lengths.count(top)
+    nearly = sum(0.9 * top <= length < top for length in lengths)
+    is_round = top >= 16 and (top % 16 == 0 or top % 50 == 0)
+    return top if is_round and piled >= 3 and piled > nearly / (0.1 * top) * 5 else None
+
+
+def _evidence(trial: Trial, cap: int | None, longest: int) -> str:
+    if is_cut_off(trial.finish_reason):
+        return "reported"
+    if trial.usage and (output := _output_tokens(trial)):
+        silent = trial.text is not None and not trial.text.strip()
+        reasoning = trial.usage.reasoning_tokens
+        if cap is None:
+            return HIDDEN if silent and reasoning >= output else ""
+        # Some providers bill reasoning beside the cap, so only an empty reply is damned by more.
+        at_cap = cap in (output, output - reasoning) or (silent and output >= 0.95 * cap)
+        return HIDDEN if at_cap else ""
+    if trial.finish_reason is None and trial.text and _breaks_off(trial, cap, longest):
+        return INFERRED
+    return ""
+
+
+def _breaks_off(trial: Trial, cap: int | None, longest: int) -> bool:
+    """Whether a reply is long enough to have met the cap, and stops as no finished reply would."""
+    text = trial.text or ""
+    if cap is None:
+        long_enough = len(text) >= max(200, longest / 2)
+    elif len(text) < cap:
+        return False
+    else:
+        words = len(text.split())
+        # A word takes a token at least, so this many words leave no room to stop by choice.
+        if words == cap and cap >= 8:
+            return True
+        long_enough = len(text) >= max(2 * cap, longest / 2) or words >= 0.8 * cap
+    if not long_enough or trial.score == 1:
+        return False
+    end = text.rstrip()
+    if end.count("```") % 2 or end.count("<think>") > end.count("</think>"):
+        return True
+    last_line = end[-200:].rpartition("\n")[2]
+    states_answer = _ANSWER_LINE.search(last_line) or last_line.strip() == trial.extracted
+    return not (end.endswith(_CLOSING) or states_answer)
