@@ -1,0 +1,1 @@
+"""Other tools' logs and suites, in and out."""

@@ -1,0 +1,253 @@
+"""lm-evaluation-harness: a `results_*.json` with the `samples_*.jsonl` files beside it."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from string import ascii_uppercase
+from typing import Any
+
+from evalresearch.core.errors import InputError
+from evalresearch.core.evaluation import Origin
+from evalresearch.core.files import parse_json, read_lines
+from evalresearch.core.tasks import Spec, Task
+from evalresearch.core.trials import Trial
+from evalresearch.formats.logs.log import (
+    MAX_UNLOGGED,
+    RECORDED,
+    Json,
+    Log,
+    as_text,
+    number,
+    output_cap,
+    prompt_text,
+    too_many_unlogged,
+)
+
+TOOL = "lm-eval"
+_SAMPLES = re.compile(
+    r"samples_(?P<subtask>.+?)(_(?P<stamp>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl(\.gz)?"
+)
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d.-]*\d")
+_UNRECORDED = ("finish reasons", "token counts", "provider errors")
+_EXACT, _CHOICE = Spec(kind="exact"), Spec(kind="choice")
+
+
+def is_results(document: Json) -> bool:
+    return isinstance(document.get("results"), dict) and "configs" in document
+
+
+def is_sample(row: Json) -> bool:
+    return "doc_id" in row and "filtered_resps" in row
+
+
+def results_beside(samples: Path) -> Path | None:
+    """The results file of the same run, which has the same time in its name."""
+    named = _SAMPLES.fullmatch(samples.name)
+    pattern = f"*_{named['stamp']}.json*" if named and named["stamp"] else "results.json*"
+    found = (path for path in sorted(samples.parent.glob(pattern)) if ".jsonl" not in path.name)
+    return next(found, None)
+
+
+def read_lone_samples(path: Path) -> list[Log]:
+    """Without its results file, the folder names the model, as lm-eval lays it out."""
+    named = _SAMPLES.fullmatch(path.name)
+    log = Log(path.resolve().parent.name, Origin(tool=TOOL, path=str(path)))
+    log.cannot_show(*_UNRECORDED, "the planned size", "how subtasks are weighted")
+    _read_samples(log, path, named["subtask"] if named else path.stem, {}, None)
+    return [log]
+
+
+def read_results(path: Path, document: Json, problems: list[str]) -> list[Log]:
+    log = Log(_model(document, path), Origin(tool=TOOL, path=str(path), cannot_show=_UNRECORDED))
+    results, sizes = document["results"], document.get("n-samples") or {}
+    files = _sample_files(path)
+    figures = {}
+    for subtask, config in document["configs"].items():
+        if (figure := _first_grade(results.get(subtask) or {}, config)) is None:
+            problems.append(
+                f'{path}: "{subtask}" has no metric that runs from 0 to 1, so it is left out.'
+            )
+            continue
+        figures[subtask] = figure
+        before = len(log.tasks)
+        if subtask in files:
+            _read_samples(log, files[subtask], subtask, config, figure)
+        planned = (sizes.get(subtask) or {}).get("effective", 0)
+        _add_unlogged(log, subtask, range(len(log.tasks) - before, planned))
+    if not log.tasks:
+        raise InputError(f"{path} records no graded questions. Run lm-eval with --log_samples.")
+    original = sum((sizes.get(subtask) or {}).get("original", 0) for subtask in figures)
+    log.revise(subset_of=original if original > len(log.tasks) else None)
+    log.revise(**_headline(document, figures))
+    return [log]
+
+
+def _model(document: Json, path: Path) -> str:
+    config = document.get("config") or {}
+    arguments = config.get("model_args") or {}
+    if isinstance(arguments, str):
+        arguments = dict(part.partition("=")[::2] for part in arguments.split(","))
+    names = [document.get("model_name"), arguments.get("pretrained"), arguments.get("model")]
+    # Given no model's name, lm-eval makes up eight random characters, which tell runs apart.
+    return str(next(filter(None, names), None) or config.get("model") or path.resolve().parent.name)
+
+
+def _sample_files(results: Path) -> dict[str, Path]:
+    stamp = found[0] if (found := _STAMP.search(results.name)) else None
+    names = ((_SAMPLES.fullmatch(file.name), file) for file in results.parent.glob("samples_*"))
+    return {named["subtask"]: file for named, file in names if named and named["stamp"] == stamp}
+
+
+def _first_grade(result: Json, config: Json) -> str | None:
+    """The first "metric,filter" of a subtask that is a mean of grades, unlike a perplexity."""
+    metrics = {as_text(each.get("metric")): each for each in config.get("metric_list") or []}
+    for figure, value in result.items():
+        metric, comma, _ = figure.partition(",")
+        settings = metrics.get(metric, {})
+        averaged = settings.get("aggregation", "mean") in ("mean", "nanmean") or "acc" in metric
+        rising = settings.get("higher_is_better", True) and not metric.endswith("_stderr")
+        if comma and averaged and rising and isinstance(value, int | float) and 0 <= value <= 1:
+            return figure
+    return None
+
+
+def _read_samples(log: Log, path: Path, subtask: str, config: Json, figure: str | None) -> None:
+    seen = set()
+    for row in _rows(path):
+        figure = figure or f"{row['metrics'][0]},{row.get('filter', 'none')}"
+        metric, _, wanted = figure.partition(",")
+        # There is a row for each filter, and a distributed run pads its last batch with repeats.
+        if row.get("filter", wanted) != wanted or row["doc_id"] in seen:
+            continue
+        seen.add(row["doc_id"])
+        id = as_text(row["doc"].get("id"))
+        if not id or id.isdigit() or id in log.tasks:
+            id = f"{subtask}/{row['doc_id']}"
+        requests = _requests(row)
+        read = _generated if isinstance(requests[0][1], dict) else _ranked
+        question, reply = read(row, requests, metric, config)
+        score = _score(row.get(metric))
+        log.tasks[id] = Task(id=id, family=subtask, source=subtask, **question)
+        # The prompt will not do, because each model's chat template changes it.
+        log.contents[id] = row.get("doc_hash") or as_text(row["doc"])
+        ending: Json = {"outcome": "finished", "score": score}
+        if score is None:
+            ending = {"outcome": "ungraded", "cause": "grader_error"}
+        log.trials.append(Trial(candidate=log.model, task_id=id, **ending, **reply))
+
+
+def _rows(path: Path) -> Iterator[Json]:
+    for index, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield parse_json(line, f"{path}, line {index},")
+
+
+def _requests(row: Json) -> list[list[Any]]:
+    """Each as its context, then its generation settings or the continuation to be scored."""
+    arguments = row["arguments"]
+    if isinstance(arguments, dict):
+        arguments = [list(request.values()) for request in arguments.values()]
+    return [[prompt_text(as_text(_first(r[0]))), r[1] if len(r) > 1 else ""] for r in arguments]
+
+
+def _generated(
+    row: Json, requests: list[list[Any]], metric: str, config: Json
+) -> tuple[Json, Json]:
+    prompt, settings = requests[0]
+    exact = metric == "exact_match" and not isinstance(row["target"], list)
+    extracted = as_text(_first(row["filtered_resps"]))
+    text = as_text(_first(row["resps"]))
+    question = {
+        "prompt": _without_examples(prompt, config),
+        "answer": as_text(row["target"]),
+        "grader": _EXACT if exact else RECORDED,
+    }
+    reply = {
+        "text": text,
+        "extracted": None if extracted in ("[invalid]", text) else extracted,
+        "max_tokens": output_cap(settings, config.get("generation_kwargs")),
+    }
+    return question, reply
+
+
+def _ranked(row: Json, requests: list[list[Any]], metric: str, config: Json) -> tuple[Json, Json]:
+    """A log-likelihood task has no reply. Its answer is the likeliest continuation."""
+    # Mutual information adds a request with no context for each choice.
+    requests = [request for request in requests if request[0]] or requests
+    prompt, target = _without_examples(requests[0][0], config), as_text(row["target"]).strip()
+    choices = [str(continuation).strip() for _, continuation in requests]
+    if len(set(choices)) == 1 or len(choices) > len(ascii_uppercase):
+        return {"prompt": prompt, "answer": target, "grader": RECORDED}, {}
+    key = int(target) if target.isdigit() and int(target) < len(choices) else None
+    if key is None and target in choices:
+        key = choices.index(target)
+    if key is None:
+        return {"prompt": prompt, "answer": target, "choices": choices, "grader": RECORDED}, {}
+    likelihoods = [float(_first(each)) for each in row["filtered_resps"][: len(choices)]]
+    if metric == "acc_norm":
+        likelihoods = [each / (len(c) or 1) for each, c in zip(likelihoods, choices, strict=True)]
+    picked = ascii_uppercase[likelihoods.index(max(likelihoods))]
+    question = {"prompt": prompt, "answer": ascii_uppercase[key], "choices": choices}
+    return question | {"grader": _CHOICE}, {"extracted": picked}
+
+
+def _without_examples(prompt: str, config: Json) -> str:
+    """Worked examples would make all questions look alike, and seem to give answers away."""
+    prompt = prompt.removeprefix(config.get("description") or "")
+    if not (examples := config.get("num_fewshot")):
+        return prompt
+    parts = prompt.split(config.get("fewshot_delimiter") or "\n\n")
+    # Where the delimiter also occurs within questions, each takes about the same number of parts.
+    return (
+        "\n\n".join(parts[-math.ceil(len(parts) / (examples + 1)) :])
+        if len(parts) > examples
+        else prompt
+    )
+
+
+def _first(value: Any) -> Any:
+    while isinstance(value, list):
+        value = value[0] if value else None
+    return value
+
+
+def _score(value: Any) -> float | None:
+    """A list holds one verdict for each instruction of a question."""
+    parts = [number(part) for part in (value if isinstance(value, list) else [value])]
+    grades = [part for part in parts if part is not None and 0 <= part <= 1]
+    return fmean(grades) if grades and len(grades) == len(parts) else None
+
+
+def _add_unlogged(log: Log, subtask: str, missing: range) -> None:
+    """lm-eval writes results only once every question is graded, so these did run."""
+    if not missing:
+        return
+    if len(missing) + len(log.tasks) - len(log.contents) > MAX_UNLOGGED:
+        raise too_many_unlogged(log.origin.path)
+    log.cannot_show("replies", "grades of single questions")
+    for id in (f"{subtask}/unlogged-{index}" for index in missing):
+        log.tasks[id] = Task(id=id, family=subtask, source=subtask, grader=RECORDED)
+        log.trials.append(
+            Trial(candidate=log.model, task_id=id, outcome="ungraded", cause="not_recorded")
+        )
+
+
+def _headline(document: Json, figures: dict[str, str]) -> Json:
+    """The one figure that covers every subtask, if there is one, and how it was averaged."""
+    results, sizes = document["results"], document.get("n-samples") or {}
+    groups = {
+        name: parts for name, parts in (document.get("group_subtasks") or {}).items() if parts
+    }
+    nested = {part for parts in groups.values() for part in parts}
+    tops = [name for name in [*groups, *figures] if name not in nested]
+    figure = next(iter(figures.values()))
+    value = number((results.get(tops[0]) or {}).get(figure)) if len(tops) == 1 else None
+    if value is None or not set(figures) <= set(sizes):
+        return {"reported_score": value}
+    # `weight_by_size` is not saved, so the two averages are worked out and compared with the log's.
+    scores = [results[subtask][each] for subtask, each in figures.items()]
+    by_question = fmean(scores, [sizes[subtask]["effective"] for subtask in figures])
+    by_family = math.isclose(value, fmean(scores)) and not math.isclose(value, by_question)
+    return {"reported_score": value, "averaged_by_family": by_family}

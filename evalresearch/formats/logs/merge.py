@@ -1,0 +1,163 @@
+"""Make one panel of many logs: one id for each question and one name for each candidate."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evalresearch.core.evaluation import Evaluation, Origin
+from evalresearch.core.tasks import Task
+from evalresearch.formats.logs.log import Log
+
+_Question = tuple[str, str, int]
+"""A data set, a question's content, and which copy of that content within its log."""
+
+
+def merge(logs: Sequence[Log]) -> Evaluation:
+    tasks, ids = _tasks(logs)
+    names = _names(logs, ids)
+    trials = []
+    parts: dict[str, list[Log]] = defaultdict(list)
+    for log, name, id_of in zip(logs, names, ids, strict=True):
+        if log.trials:
+            parts[name].append(log)
+        for trial in log.trials:
+            id = id_of[trial.task_id]
+            same = id == trial.task_id and name == trial.candidate
+            trials.append(
+                trial if same else trial.model_copy(update={"candidate": name, "task_id": id})
+            )
+    return Evaluation(tasks, trials, {name: _origin(each) for name, each in parts.items()})
+
+
+def _tasks(logs: Sequence[Log]) -> tuple[dict[str, Task], list[dict[str, str]]]:
+    """The panel's tasks, and for each log the panel's id for each of its own."""
+    found: dict[_Question, Task] = {}
+    by_id: dict[tuple[str, str], _Question] = {}
+    questions: list[dict[str, _Question]] = [{} for _ in logs]
+    for log, own in zip(logs, questions, strict=True):
+        # Copies of a question stay apart, for the audit to find.
+        copies = Counter[tuple[str, str]]()
+        for id in sorted(log.contents):
+            task, content = log.tasks[id], log.contents[id]
+            copies[task.source, content] += 1
+            own[id] = question = task.source, content, copies[task.source, content]
+            found.setdefault(question, task)
+            by_id.setdefault((task.source, id), question)
+    for log, own in zip(logs, questions, strict=True):
+        taken = set(own.values())
+        for id, task in log.tasks.items():
+            if id not in own:
+                alone = task.source, id, 0
+                question = by_id.get((task.source, id), alone)
+                own[id] = alone if question in taken else question
+                found.setdefault(own[id], task)
+    order = dict.fromkeys(
+        own[id] for log, own in zip(logs, questions, strict=True) for id in log.tasks
+    )
+    names = _unique_ids({question: found[question] for question in order})
+    tasks = {
+        id: found[q] if found[q].id == id else found[q].edited(id=id) for q, id in names.items()
+    }
+    return tasks, [{id: names[question] for id, question in own.items()} for own in questions]
+
+
+def _unique_ids(found: dict[_Question, Task]) -> dict[_Question, str]:
+    """Ids stay as logged unless two data sets use the same one."""
+    sources: dict[str, str] = {}
+    clash = any(sources.setdefault(task.id, task.source) != task.source for task in found.values())
+    names = [
+        f"{task.source}/{task.id.removeprefix(f'{task.source}/')}"
+        if clash and task.source
+        else task.id
+        for task in found.values()
+    ]
+    return dict(zip(found, _numbered(names), strict=True))
+
+
+def _numbered(names: list[str]) -> list[str]:
+    taken, uses, unique = set(names), Counter[str](), []
+    for name in names:
+        uses[name] += 1
+        while uses[name] > 1 and f"{name}~{uses[name]}" in taken:
+            uses[name] += 1
+        unique.append(name if uses[name] == 1 else f"{name}~{uses[name]}")
+    return unique
+
+
+def _names(logs: Sequence[Log], ids: list[dict[str, str]]) -> list[str]:
+    """A model is one candidate, except in logs that put the same questions to it again."""
+    names = _short_names(logs)
+    by_model: dict[str, list[int]] = defaultdict(list)
+    for index, log in enumerate(logs):
+        if log.trials:
+            by_model[names[index]].append(index)
+    for model, indexes in by_model.items():
+        if len(indexes) == 1:
+            continue
+        asked = Counter(id for index in indexes for id in ids[index].values())
+        # Tools word their prompts differently, so a question asked in both would go unnoticed.
+        mixed = len({logs[index].origin.tool for index in indexes}) > 1
+        apart = [i for i in indexes if mixed or any(asked[id] > 1 for id in ids[i].values())]
+        labels = _labels([Path(logs[index].origin.path).absolute() for index in apart], model)
+        for index, label in zip(apart, labels, strict=True):
+            names[index] = f"{model} ({label})"
+    return names
+
+
+def _short_names(logs: Sequence[Log]) -> list[str]:
+    """Inspect puts the provider before a model's name. It is kept only to tell two apart."""
+    short = {
+        log.model: log.model.rpartition("/")[2] for log in logs if log.origin.tool == "inspect"
+    }
+    uses = Counter(short.values())
+    usable = {model: name for model, name in short.items() if name and uses[name] == 1}
+    return [usable.get(log.model, log.model) for log in logs]
+
+
+def _labels(paths: list[Path], model: str) -> list[str]:
+    """The shortest part of each path that tells them all apart."""
+    if not paths:
+        return []
+    root = os.path.commonpath([path.parent for path in paths])
+    ways: list[Callable[[Path], str]] = [
+        lambda path: "/".join(
+            part for part in path.parent.relative_to(root).parts if part != model
+        ),
+        lambda path: path.stem,
+        lambda path: str(path.relative_to(root)),
+    ]
+    for way in ways:
+        labels = [way(path) for path in paths]
+        if all(labels) and len(set(labels)) == len(labels):
+            break
+    return _numbered(labels)
+
+
+def _origin(logs: list[Log]) -> Origin:
+    """Several logs have no one headline, but a fault in any of them is the candidate's."""
+    origins = [log.origin for log in logs]
+    if len(origins) == 1:
+        return origins[0]
+    worst = next((origin for origin in origins if origin.status != "complete"), origins[0])
+    unknown = [fact for origin in origins for fact in origin.cannot_show]
+    unknown += [
+        f"the weights of subtasks in {origin.path} unless it is audited alone"
+        for origin in origins
+        if origin.averaged_by_family
+    ]
+    sizes = {
+        frozenset(task.source for task in log.tasks.values()): log.origin.subset_of
+        or len(log.tasks)
+        for log in logs
+    }
+    whole = sum(sizes.values())
+    return Origin(
+        tool=worst.tool,
+        path=", ".join(origin.path for origin in origins),
+        status=worst.status,
+        stop_reason=worst.stop_reason,
+        subset_of=whole if whole > sum(len(log.tasks) for log in logs) else None,
+        pass_threshold=next((o.pass_threshold for o in origins if o.pass_threshold), None),
+        cannot_show=tuple(dict.fromkeys(unknown)),
+    )
