@@ -1,12 +1,26 @@
 """Read stored replies: a panel's recordings, or a file given to `grade`."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from evalresearch.core.calls import is_cut_off
 from evalresearch.core.records import Record
 from evalresearch.core.tables import Row, read_table
 
-_ALIASES = {"model": "candidate", "item": "task_id", "task": "task_id", "score": "verdict"}
+_NAMES = {
+    "candidate": ("model", "model_name"),
+    "task_id": ("item", "task"),
+    "text": ("response", "reply", "completion", "output"),
+    "verdict": ("score", "correct"),
+    "finish_reason": ("stop_reason",),
+    "input_tokens": ("prompt_tokens",),
+    "output_tokens": ("completion_tokens",),
+}
+_ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases}
+_VERDICTS = dict.fromkeys(("true", "yes", "pass", "correct"), 1.0) | dict.fromkeys(
+    ("false", "no", "fail", "incorrect"), 0.0
+)
 
 
 class Response(Record):
@@ -22,25 +36,35 @@ class Response(Record):
 def read_responses(path: Path) -> Iterator[tuple[Row, Response]]:
     """Each response with its row, so that a caller's own complaints can name the line."""
     for row in read_table(path, ["candidate", "task_id"], _ALIASES):
-        verdict = row.cells.get("verdict")
-        verdict = float(verdict) if isinstance(verdict, bool) else row.number("verdict")
-        if verdict is not None and not 0 <= verdict <= 1:
-            raise row.error(f"verdict is {verdict:g}. Give a grade from 0 to 1.")
-        text = row.cells.get("text")
         response = Response(
             candidate=row.text("candidate"),
             task_id=row.text("task_id"),
-            text=None if text is None else str(text),
+            text=_text(row, verdict := _verdict(row)),
             verdict=verdict,
             finish_reason=row.text("finish_reason", "") or None,
-            input_tokens=_count(row, "input_tokens"),
-            output_tokens=_count(row, "output_tokens"),
+            input_tokens=row.count("input_tokens"),
+            output_tokens=row.count("output_tokens"),
         )
         yield row, response
 
 
-def _count(row: Row, column: str) -> int | None:
-    count = row.number(column)
-    if count is not None and count < 0:
-        raise row.error(f"{column} is {count:g}. Give a count of 0 or more, or leave it empty.")
-    return None if count is None else round(count)
+def _text(row: Row, verdict: float | None) -> str | None:
+    text = row.cells.get("text")
+    if text is not None:
+        # A report or a list of test outcomes may be given as JSON in place, without quoting it.
+        return text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
+    if "text" not in row.spelled and "verdict" not in row.spelled:
+        raise row.error('there is neither "text" nor "verdict". Add one, or rename a column.')
+    # CSV cannot tell an empty reply from none, and a provider's null at the cap is an empty one.
+    is_empty = verdict is None and (row.grid or is_cut_off(row.text("finish_reason", "")))
+    return "" if is_empty and "text" in row.spelled else None
+
+
+def _verdict(row: Row) -> float | None:
+    cell = row.cells.get("verdict")
+    if isinstance(cell, (str, bool)) and (word := str(cell).strip().lower()) in _VERDICTS:
+        return _VERDICTS[word]
+    verdict = row.number("verdict")
+    if verdict is not None and not 0 <= verdict <= 1:
+        raise row.error(f"verdict is {verdict:g}. Give a grade from 0 to 1.")
+    return verdict

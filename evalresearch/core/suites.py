@@ -8,13 +8,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from evalresearch.core.errors import InputError
-from evalresearch.core.files import parse_json, read_json, write_json, write_text
+from evalresearch.core.files import parse_json, read_json, write_json, write_jsonl
 from evalresearch.core.records import check_format, digest, explain
-from evalresearch.core.tables import Row, read_table
+from evalresearch.core.tables import SUFFIXES, Row, read_table
 from evalresearch.core.tasks import Task
 
 FORMAT = 1
-_ALIASES = {"task_id": "id", "question": "prompt"}
+_FIELDS = frozenset(Task.model_fields)
+_LABELS = ("id", "domain", "family", "source", "shared_call")
+ALIASES = {name: name for name in Task.model_fields} | {"task_id": "id", "question": "prompt"}
 
 
 def suite_hash(tasks: Iterable[Task]) -> str:
@@ -25,10 +27,14 @@ def read_suite(path: Path) -> list[Task]:
     """A file of tasks, a folder with a `tasks.jsonl`, or a run that holds such a folder."""
     if path.is_dir():
         path = _tasks_file(path)
+    return distinct_tasks(path, ((row, row_task(row)) for row in read_table(path, ["id"], ALIASES)))
+
+
+def distinct_tasks(path: Path, read: Iterable[tuple[Row, Task]]) -> list[Task]:
+    """A task that is repeated exactly counts once; two tasks with one id are an error."""
     tasks: dict[str, Task] = {}
-    for row in read_table(path, ["id"], _ALIASES):
-        task = _task(row)
-        if tasks.setdefault(task.id, task) != task:
+    for row, task in read:
+        if tasks.setdefault(task.id, task) is not task and tasks[task.id] != task:
             raise row.error(f'an earlier, different task also has the id "{task.id}". Rename one.')
     if not tasks:
         raise InputError(f"{path} holds no tasks. Add rows with id, prompt and answer.")
@@ -45,15 +51,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def write_suite(folder: Path, tasks: Sequence[Task], **notes: Any) -> str:
     """Write the tasks and their manifest, and return the suite's hash."""
-    lines = (json.dumps(task.plain(), ensure_ascii=False) + "\n" for task in tasks)
-    write_text(folder / "tasks.jsonl", "".join(lines))
+    write_jsonl(folder / "tasks.jsonl", (task.plain() for task in tasks))
     content = suite_hash(tasks)
     write_json(folder / "suite.json", {"format": FORMAT, "hash": content, **notes})
     return content
 
 
 def _tasks_file(folder: Path) -> Path:
-    for name in ("tasks.jsonl", "tasks.jsonl.gz", "tasks.csv", "suite/tasks.jsonl"):
+    names = [f"tasks{suffix}{packed}" for suffix in SUFFIXES for packed in ("", ".gz")]
+    for name in (*names, "suite/tasks.jsonl"):
         if (file := folder / name).exists():
             if (file.parent / "suite.json").exists():
                 read_manifest(file.parent)
@@ -61,19 +67,45 @@ def _tasks_file(folder: Path) -> Path:
     raise InputError(f"{folder} has no tasks.jsonl. Give a suite's folder or a file of tasks.")
 
 
-def _task(row: Row) -> Task:
-    fields = {key: cell for key, cell in row.cells.items() if key in Task.model_fields}
-    for key in ("grader", "choices", "environment", "metadata"):
-        if isinstance(cell := fields.get(key), str) and cell.lstrip().startswith(("{", "[")):
-            fields[key] = parse_json(cell, f"{row.path}, line {row.line}: {key}")
-    if isinstance(cell := fields.get("choices"), str):
-        fields["choices"] = [choice.strip() for choice in cell.split("|")]
+def row_task(row: Row, **given: Any) -> Task:
+    """The task in a row, with other columns as its metadata. Given fields replace the row's."""
+    fields = {key: cell for key, cell in row.cells.items() if key in _FIELDS} | given
+    if row.grid:  # Spaces round a cell are an accident of typing; in JSON they are deliberate.
+        fields |= {
+            key: fields[key].strip() for key in (*_LABELS, "grader") if _is_text(fields, key)
+        }
+    for key in ("grader", "environment", "metadata"):
+        if _is_text(fields, key) and fields[key].lstrip().startswith("{"):
+            fields[key] = parse_json(fields[key], f"{row.where}: {key}")
+    if "choices" in fields:
+        fields["choices"] = read_choices(row, fields["choices"])
     if not isinstance(fields.get("answer", ""), str):
-        fields["answer"] = json.dumps(fields["answer"])
-    fields |= {key: row.number(key) for key in ("weight", "max_tokens") if key in fields}
-    if extra := {key: cell for key, cell in row.cells.items() if key not in Task.model_fields}:
-        fields["metadata"] = {**extra, **fields.get("metadata", {})}
+        fields["answer"] = json.dumps(fields["answer"], ensure_ascii=False)
+    for key, read in (("weight", row.number), ("max_tokens", row.count)):
+        if key in fields and key not in given:
+            fields[key] = read(key)
+    extra = {row.spelled[key]: cell for key, cell in row.cells.items() if key not in _FIELDS}
+    if extra:
+        stated = fields.get("metadata", {})
+        fields["metadata"] = extra | stated if isinstance(stated, dict) else stated
     try:
-        return Task.model_validate(fields)
+        return Task.model_validate({k: v for k, v in fields.items() if v is not None})
     except ValidationError as error:
         raise row.error(f"{explain(error)}.") from None
+
+
+def read_choices(row: Row, cell: Any) -> Any:
+    """In one cell, options are a JSON list or are separated by bars."""
+    if not isinstance(cell, str):
+        return cell
+    if (
+        (text := cell.strip()).startswith("[")
+        and text.endswith("]")
+        and "]|[" not in text.replace(" ", "")
+    ):
+        return parse_json(text, f"{row.where}: choices")
+    return [choice.strip() for choice in text.split("|")] if text else []
+
+
+def _is_text(fields: dict[str, Any], key: str) -> bool:
+    return isinstance(fields.get(key), str)

@@ -1,91 +1,147 @@
-"""Read a table of named columns from CSV or JSONL, as people really save it."""
+"""Read a table of named columns from CSV, a workbook, JSON or Parquet, as people really save it."""
 
-import csv
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from evalresearch.core.columns import Aliases, name_columns, name_key
 from evalresearch.core.errors import InputError
-from evalresearch.core.files import MAX_LINE_BYTES, parse_json, read_lines
+from evalresearch.core.files import read_lines
+from evalresearch.core.grids import Grid, read_delimited, read_workbook
+from evalresearch.core.numerals import MISSING, readings
+from evalresearch.core.objects import read_objects, read_parquet
 
-Aliases = Mapping[str, str]
-"""Other names for a column, each mapped to the name that the caller uses."""
+__all__ = ["SUFFIXES", "Aliases", "Row", "name_key", "read_table", "rows_of"]
+
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     path: Path
     line: int
     cells: dict[str, Any]
     """By column, in lower snake case. Empty cells are left out."""
+    spelled: dict[str, str] = field(default_factory=dict)
+    """Every column, empty ones too, with its name as the file has it."""
+    unit: str = "line"
+    grid: Grid | None = field(default=None, repr=False)
+    """The whole table, for a format in which every cell is text."""
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, {self.unit} {self.line}"
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {problem}")
+        return InputError(f"{self.where}: {problem}")
 
     def text(self, column: str, default: str | None = None) -> str:
-        if column in self.cells:
-            return str(self.cells[column]).strip()
-        if default is None:
-            raise self.error(f'"{column}" is empty. Fill it in or remove the row.')
-        return default
+        if (cell := self.cells.get(column)) is not None:
+            if isinstance(cell, (dict, list)):
+                raise self.error(f"{column} holds a list or an object. Give one value.")
+            if text := str(cell).strip():
+                return text
+        if default is not None:
+            return default
+        if column in self.spelled:
+            raise self.error(f'"{self.spelled[column]}" is empty. Fill it in or remove the row.')
+        found = ", ".join(self.spelled.values())[:200]
+        raise self.error(f'"{column}" is missing; there is only: {found}. Add it, or rename one.')
 
     def number(self, column: str) -> float | None:
-        """None for an empty cell. "85%" is 0.85."""
-        if column not in self.cells:
+        """None for an empty cell or a marker such as N/A. "85%" is 0.85."""
+        return self._figure(column, whole=False)
+
+    def count(self, column: str) -> int | None:
+        """A whole number from 0, in which "1,234" can only be a thousand and more."""
+        value = self._figure(column, whole=True)
+        if value is not None and not (0 <= value < 2**53 and value.is_integer()):
+            raise self.error(
+                f"{column} is {value:g}. Give a whole number from 0, or leave it empty."
+            )
+        return None if value is None else int(value)
+
+    def _figure(self, column: str, *, whole: bool) -> float | None:
+        if (cell := self.cells.get(column)) is None:
             return None
-        text = self.text(column)
-        try:
-            value = float(text.removesuffix("%").replace(",", "."))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise self.error(f'{column} is "{text}", not a number. Correct it or leave it empty.')
-        return value / 100 if text.endswith("%") else value
+        if type(cell) in (int, float) and abs(cell) < 1e300:
+            return float(cell)
+        if (text := self.text(column, "")).casefold() in MISSING:
+            return None
+        found = readings(text)
+        if not found or not all(map(math.isfinite, found.values())):
+            raise self.error(
+                f'{column} is "{text[:80]}", not a number. Correct it or leave it empty.'
+            )
+        if len(values := set(found.values())) == 1:
+            return values.pop()
+        if whole and not min(values).is_integer():
+            return max(values)
+        if mark := self._decimal_mark(column, text, whole=whole):
+            return found[mark]
+        raise self.error(
+            f'{column} is "{text}", which could be {min(values):g} or {max(values):g}. '
+            "Write it without a thousands separator, or with one more decimal."
+        )
 
-
-def name_key(name: str) -> str:
-    """What is left of a name when case and separators are ignored."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    def _decimal_mark(self, column: str, text: str, *, whole: bool) -> str | None:
+        """For a number such as 1,234: what the rest of its column shows, or else custom."""
+        if marks := self.grid.decimal_marks(column) if self.grid else set():
+            return min(marks) if len(marks) == 1 else None
+        if self.grid and self.grid.separator == ";":
+            return None  # Semicolons are what a spreadsheet writes where the comma is decimal.
+        return "." if ("," in text) == whole else None
 
 
 def read_table(path: Path, required: Sequence[str], aliases: Aliases) -> Iterator[Row]:
-    """The rows under the first line that names every required column."""
-    is_jsonl = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes}
-    return _jsonl(path, aliases) if is_jsonl else _csv(path, required, aliases)
+    """The records of a typed file, or the rows under the line that names every required column."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix == ".parquet":
+        return rows_of(path, read_parquet(path), required, aliases)
+    if suffix in (".xlsx", ".xlsm"):
+        return _grid_rows(path, read_workbook(path, required, aliases), "row")
+    if suffix in (".jsonl", ".ndjson", ".json") or (suffix not in SUFFIXES and _opens_json(path)):
+        return rows_of(path, read_objects(path), required, aliases)
+    return _grid_rows(path, read_delimited(path, required, aliases), "line")
 
 
-def _column(name: str, aliases: Aliases) -> str:
-    name = re.sub(r"[\s-]+", "_", name.strip().casefold())
-    return aliases.get(name, name)
+def _opens_json(path: Path) -> bool:
+    # A pipe can be read only once, so it is not sampled.
+    return path.is_file() and next(read_lines(path), "").lstrip().startswith(("{", "["))
 
 
-def _jsonl(path: Path, aliases: Aliases) -> Iterator[Row]:
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            value = parse_json(line, f"{path}, line {number}")
-            if not isinstance(value, dict):
-                raise InputError(f"{path}, line {number}: each line must be a JSON object.")
-            cells = {_column(key, aliases): cell for key, cell in value.items() if cell is not None}
-            yield Row(path, number, cells)
+def _grid_rows(path: Path, grid: Grid, unit: str) -> Iterator[Row]:
+    return (Row(path, line, cells, grid.spelled, unit, grid) for line, cells in grid.rows if cells)
 
 
-def _csv(path: Path, required: Sequence[str], aliases: Aliases) -> Iterator[Row]:
-    csv.field_size_limit(MAX_LINE_BYTES)
-    lines = read_lines(path)
-    head = list(islice(lines, 50))
-    for index, line in enumerate(head):
-        for separator in ",;\t|":
-            header = [
-                _column(n, aliases) for n in next(csv.reader([line], delimiter=separator), [])
-            ]
-            if set(required) <= set(header):
-                reader = csv.reader(chain(head[index + 1 :], lines), delimiter=separator)
-                for values in reader:
-                    if cells := {k: v for k, v in zip(header, values, strict=False) if v.strip()}:
-                        yield Row(path, index + 1 + reader.line_num, cells)
-                return
-    raise InputError(f"{path} has no header with the columns {', '.join(required)}. Add one.")
+def rows_of(
+    path: Path, records: Iterable[tuple[str, int, Any]], required: Sequence[str], aliases: Aliases
+) -> Iterator[Row]:
+    """Rows from records, each given after the unit and number of its place."""
+
+    @lru_cache(maxsize=1024)
+    def columns(keys: tuple[str, ...]) -> dict[str, str]:
+        spelled: dict[str, str] = {}
+        for name, key in zip(name_columns(keys, required, aliases), keys, strict=True):
+            # Extra keys such as "n" and "N" may differ by case alone, and both are kept.
+            while name in spelled:
+                if name in required or name in aliases.values():
+                    raise ValueError(f'"{spelled[name]}" and "{key}" name one field. Keep one.')
+                name += "_"
+            spelled[name] = key
+        return spelled
+
+    for unit, number, record in records:
+        try:
+            if not isinstance(record, dict):
+                raise ValueError('this is not a JSON object. Write it as {"name": value, ...}.')
+            spelled = columns(tuple(record))
+        except ValueError as error:
+            raise InputError(f"{path}, {unit} {number}: {error}") from None
+        # NaN, which pandas writes for an empty cell, is the one value that differs from itself.
+        pairs = zip(spelled, record.values(), strict=True)
+        cells = {name: cell for name, cell in pairs if cell is not None and cell == cell}
+        yield Row(path, number, cells, spelled, unit)
