@@ -1,0 +1,7 @@
+"""Budgets, and the ledger through which every call pays."""
+
+from evalresearch.budgets.budget import Budget, load_budget
+from evalresearch.budgets.ledger import Hold, Ledger, Refused
+from evalresearch.budgets.statements import Point, Spend, dollars
+
+__all__ = ["Budget", "Hold", "Ledger", "Point", "Refused", "Spend", "dollars", "load_budget"]

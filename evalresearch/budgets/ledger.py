@@ -1,0 +1,184 @@
+"""The one door for money: every attempt reserves its worst case, then settles."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from weakref import WeakSet
+
+from evalresearch.budgets import statements
+from evalresearch.budgets.budget import Budget
+from evalresearch.budgets.statements import NANO, Point, Spend, dollars, to_nanos
+from evalresearch.core.costs import Caps, Cost, Wallet
+from evalresearch.core.errors import BudgetError
+from evalresearch.store import Store
+
+_POLL_SECONDS = 0.01
+_UNITS = ("usd", "tokens", "calls")
+_recovered: WeakSet[Store] = WeakSet()
+
+
+class Refused(BudgetError):
+    """A `BudgetError` that says how far the refusal reaches."""
+
+    def __init__(self, message: str, cause: str = "budget", candidate: str | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        """`budget` or `deadline`."""
+        self.candidate = candidate
+        """Set if only this candidate's own cap is spent, so that the others may go on."""
+
+
+@dataclass
+class Hold:
+    """One open reservation. Leaving its `with` block unsettled makes it an unknown charge."""
+
+    _store: Store
+    _id: int
+
+    def settle(self, cost: Cost) -> None:
+        """Replace the reservation with the bill, in full even where the bill is larger."""
+        sql = "UPDATE charges SET state = 'settled', nanos = ?, tokens = ?, calls = ? WHERE id = ?"
+        self._store.query(sql, to_nanos(cost.usd), cost.tokens, cost.calls, self._id)
+
+    def __enter__(self) -> "Hold":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sql = "UPDATE charges SET state = 'unknown' WHERE id = ? AND state = 'open'"
+        self._store.query(sql, self._id)
+
+
+class Ledger:
+    """Safe to share between threads and event loops. Making one, or reading it, changes nothing."""
+
+    def __init__(self, store: Store, budget: Budget) -> None:
+        self.budget = budget
+        self._store = store
+        for statement in statements.SCHEMA:
+            store.query(statement)
+        self._saved_seconds: float = store.fact("worked_seconds", 0.0)
+        self._clock_zero = time.monotonic() - self._saved_seconds
+
+    def start(self) -> None:
+        """Take over the run, which only the process that holds its lock may do.
+
+        What a killed process left reserved may have been billed, so it becomes an unknown charge.
+        From here on the working time is saved whenever it is read. Reserving starts by itself.
+        """
+        if self._store in _recovered:
+            return
+        with self._store.transaction():
+            if self._store not in _recovered:
+                self._store.query("UPDATE charges SET state = 'unknown' WHERE state = 'open'")
+                _recovered.add(self._store)
+
+    async def reserve(self, wallet: Wallet, candidate: str, worst: Cost, model: str = "") -> Hold:
+        """Set aside an attempt's worst case, or raise `Refused`.
+
+        Most calls cost far less than their reservation, so one that would fit but for the calls
+        in flight waits for them. It polls, because they may belong to another thread's loop.
+        """
+        while (hold := self.try_reserve(wallet, candidate, worst, model)) is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        return hold
+
+    def try_reserve(
+        self, wallet: Wallet, candidate: str, worst: Cost, model: str = ""
+    ) -> Hold | None:
+        """Like `reserve`, but returns None where that would wait."""
+        self.start()
+        if wallet != "assessment" and self.seconds_left() == 0:
+            raise Refused(f"the deadline of {self.budget.seconds:g} seconds passed.", "deadline")
+        with self._store.transaction():
+            fits = wallet != "assessment" or self._fits(wallet, candidate, worst)
+            if not (self._fits(wallet, None, worst) and fits):
+                return None
+            [(id_,)] = self._store.query(
+                "INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, 'open', ?, ?, ?) RETURNING id",
+                *(time.time(), wallet, candidate, model or candidate),
+                *(to_nanos(worst.usd), worst.tokens, worst.calls),
+            )
+        return Hold(self._store, id_)
+
+    def _fits(self, wallet: Wallet, candidate: str | None, worst: Cost) -> bool:
+        """Whether it fits now. Raises if it would not even were every open call to cost nothing."""
+        caps = self.budget.caps(wallet) if candidate is None else self.budget.candidate
+        limits = (to_nanos(caps.usd), caps.tokens, caps.calls)
+        if limits == (None, None, None):
+            return True
+        sql = """SELECT total(nanos), total(tokens), total(calls),
+                        total(nanos * (state != 'open')), total(tokens * (state != 'open'))
+                 FROM balances WHERE wallet = ?"""
+        if candidate is None:
+            [sums] = self._store.query(sql, wallet)
+        else:
+            [sums] = self._store.query(f"{sql} AND candidate = ?", wallet, candidate)
+        # An open attempt is a call whatever it turns out to cost.
+        taken, spent = sums[:3], (*sums[3:], sums[2])
+        needs = (to_nanos(worst.usd) or 0, worst.tokens, worst.calls)
+        fits = True
+        for unit, limit, need, held, gone in zip(_UNITS, limits, needs, taken, spent, strict=True):
+            if limit is None:
+                continue
+            if gone + need > limit:
+                owner = f"the {wallet} wallet" if candidate is None else f"{candidate}'s own cap"
+                raise Refused(
+                    f"{owner} has {_amount(unit, max(0, limit - gone))} left of "
+                    f"{_amount(unit, limit)}, and the next call may take {_amount(unit, need)}.",
+                    candidate=candidate,
+                )
+            fits = fits and held + need <= limit
+        return fits
+
+    def seconds_left(self) -> float | None:
+        """Of working time: the clock stands still between a kill and the resume."""
+        if self.budget.seconds is None:
+            return None
+        worked = time.monotonic() - self._clock_zero
+        if self._store in _recovered and worked - self._saved_seconds >= 0.1:
+            self._saved_seconds = worked
+            self._store.set_fact("worked_seconds", worked)
+        return max(0.0, self.budget.seconds - worked)
+
+    def spend(self) -> dict[Wallet, Spend]:
+        return statements.spend(self._store)
+
+    def left(self, wallet: Wallet) -> Caps:
+        caps, spent = self.budget.caps(wallet), self.spend()[wallet]
+        return Caps(
+            usd=None if caps.usd is None else max(0.0, round(caps.usd - (spent.usd or 0), 9)),
+            tokens=None if caps.tokens is None else max(0, caps.tokens - spent.tokens),
+            calls=None if caps.calls is None else max(0, caps.calls - spent.calls),
+        )
+
+    def history(self, points: int = 200) -> dict[Wallet, list[Point]]:
+        """Each wallet's running total, thinned to at most this many points."""
+        return statements.history(self._store, points)
+
+    def unknown_charges(self) -> dict[Wallet, dict[str, Cost]]:
+        """By wallet and by the model that was called."""
+        return statements.unknown_charges(self._store)
+
+    def reconcile(self, wallet: Wallet, model: str, usd: float | None, tokens: int | None) -> None:
+        """Replace a model's unknown charges with what the invoice says that they came to.
+
+        The figures are shared evenly among the attempts. One that is None stays as reserved.
+        """
+        find = "SELECT id FROM charges WHERE state = 'unknown' AND wallet = ? AND model = ?"
+        update = """UPDATE charges SET state = 'reconciled', nanos = coalesce(?, nanos),
+                    tokens = coalesce(?, tokens) WHERE id = ?"""
+        with self._store.transaction():
+            ids = [id_ for (id_,) in self._store.query(find, wallet, model)]
+            shares = _shares(to_nanos(usd), len(ids)), _shares(tokens, len(ids))
+            for values in zip(*shares, ids, strict=True):
+                self._store.query(update, *values)
+
+
+def _shares(whole: int | None, parts: int) -> list[int | None]:
+    return [None if whole is None else (whole + part) // parts for part in range(parts)]
+
+
+def _amount(unit: str, value: float) -> str:
+    if unit == "usd":
+        return dollars(value / NANO)
+    return f"{value:,.0f} {unit.removesuffix('s') if value == 1 else unit}"

@@ -1,0 +1,25 @@
+"""Metered calls to live, local or recorded candidates."""
+
+from evalresearch.models.caller import Caller
+from evalresearch.models.prices import cost_of, worst_cost
+from evalresearch.models.recorded import FINISHED_SHARE_OF_CAP, NotRecorded, Recordings
+from evalresearch.models.replies import Replies
+from evalresearch.models.routes import named_candidate, priced, ready
+from evalresearch.models.tokens import count_tokens, input_tokens, output_cap, worst_usage
+
+__all__ = [
+    "FINISHED_SHARE_OF_CAP",
+    "Caller",
+    "NotRecorded",
+    "Recordings",
+    "Replies",
+    "cost_of",
+    "count_tokens",
+    "input_tokens",
+    "named_candidate",
+    "output_cap",
+    "priced",
+    "ready",
+    "worst_cost",
+    "worst_usage",
+]

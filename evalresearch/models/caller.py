@@ -1,0 +1,255 @@
+"""Ask a candidate: reuse a stored reply, or reserve, call, settle and store."""
+
+import asyncio
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from evalresearch.budgets import Hold, Ledger
+from evalresearch.core.calls import Reply, Request, Usage
+from evalresearch.core.candidates import Candidate
+from evalresearch.core.costs import Cost, Wallet
+from evalresearch.core.errors import ProviderError
+from evalresearch.models import hosted
+from evalresearch.models.failures import Failure, scrub
+from evalresearch.models.prices import cost_of, worst_cost
+from evalresearch.models.recorded import Recordings, replay
+from evalresearch.models.replies import Replies, reply_key
+from evalresearch.models.routes import api_key, priced, provider_of
+from evalresearch.models.throttle import Throttle
+from evalresearch.models.tokens import count_tokens, input_tokens, output_cap, worst_usage
+from evalresearch.store import Store
+
+if TYPE_CHECKING:
+    from evalresearch.models.light import LightClient
+
+CONCURRENCY = 16
+ATTEMPTS = 5
+BACKOFF_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 120
+FAILURES_IN_A_ROW = 20
+"""After this many failed calls and no reply, a candidate is taken to be down."""
+OVERRUN_HEADROOM = 1.25
+
+
+@dataclass(frozen=True)
+class _Call:
+    candidate: Candidate
+    request: Request
+    wallet: Wallet
+    payer: str
+    key: str | None
+    """Where to store the reply, if anywhere."""
+
+
+class Caller:
+    """An async context manager for one event loop. Several may share a ledger."""
+
+    def __init__(
+        self,
+        store: Store,
+        ledger: Ledger,
+        recordings: Recordings | None = None,
+        concurrency: int | None = None,
+    ) -> None:
+        self._store, self._ledger = store, ledger
+        self._recordings = {} if recordings is None else recordings
+        self._replies = Replies(store)
+        self._concurrency = concurrency or CONCURRENCY
+        self._throttles: dict[str, Throttle] = defaultdict(lambda: Throttle(self._concurrency))
+        self._queues: dict[Wallet, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._failures: Counter[str] = Counter()
+        self._down: dict[str, str] = {}
+        self._light: LightClient | None = None
+        self._draining = False
+
+    async def __aenter__(self) -> "Caller":
+        self._ledger.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._light:
+            await self._light.close()
+
+    def width(self, candidates: Iterable[Candidate]) -> int:
+        """How many calls to these candidates can be in flight. Recordings alone go one by one."""
+        live = {provider_of(one) for one in candidates if one.backend != "recorded"}
+        return len(live) * self._concurrency or 1
+
+    def drain(self) -> None:
+        """Let the attempts in flight end, and cancel any task that would start another."""
+        self._draining = True
+
+    async def ask(
+        self,
+        candidate: Candidate,
+        request: Request,
+        wallet: Wallet,
+        repeat: int = 0,
+        *,
+        reuse: bool = True,
+        payer: str | None = None,
+    ) -> Reply:
+        """Raises `BudgetError` or `ProviderError`.
+
+        `reuse=False` neither looks for a stored reply nor stores this one. `payer` is the
+        candidate whose own cap a judge's call counts against.
+        """
+        if (cap := output_cap(candidate, request.max_tokens)) != request.max_tokens:
+            request = request.model_copy(update={"max_tokens": cap})
+        key = reply_key(candidate, request, wallet, repeat) if reuse else None
+        if key and (reply := self._replies.find(key, cap)):
+            return reply
+        call = _Call(priced(candidate), request, wallet, payer or candidate.name, key)
+        if candidate.backend != "recorded":
+            return await self._persist(call)
+        reply = replay(self._recordings, candidate, request)
+        cost = cost_of(candidate.price, reply.usage)
+        while True:
+            # In one transaction, so that a kill cannot leave a replay as an unknown charge.
+            with self._store.transaction():
+                if hold := self._ledger.try_reserve(wallet, call.payer, cost, candidate.name):
+                    return self._keep(call, hold, reply, cost)
+            await asyncio.sleep(0.01)
+
+    async def _persist(self, call: _Call) -> Reply:
+        """Bounded retries, each of them reserved and paid for."""
+        name, attempt = call.candidate.name, 0
+        throttle = self._throttles[provider_of(call.candidate)]
+        while True:
+            attempt += 1
+            async with throttle:
+                try:
+                    reply = await self._attempt(call)
+                except Failure as failure:
+                    if failure.throttled:
+                        throttle.slow_down()
+                    pause = _pause_seconds(failure, attempt)
+                    if pause is None:
+                        raise self._give_up(call.candidate, failure) from None
+                else:
+                    throttle.speed_up()
+                    self._failures[name] = 0
+                    return reply
+            await asyncio.sleep(pause)
+
+    def _give_up(self, candidate: Candidate, failure: Failure) -> ProviderError:
+        name, message = candidate.name, scrub(failure.message, api_key(candidate))
+        self._failures[name] += 1
+        if failure.fatal:
+            self._down.setdefault(name, message)
+        elif self._failures[name] >= FAILURES_IN_A_ROW:
+            self._down.setdefault(name, f"{FAILURES_IN_A_ROW} calls in a row failed: {message}")
+        return ProviderError(self._down.get(name, message), fatal=name in self._down)
+
+    async def _attempt(self, call: _Call) -> Reply:
+        candidate, request, name = call.candidate, call.request, call.candidate.name
+        if candidate.backend == "litellm":
+            hosted.load_litellm()  # Seconds of work, which must not count towards a timeout.
+        # First come, first served, or near the cap cheap candidates would overtake dear ones.
+        async with self._queues[call.wallet]:
+            self._check_open(name)
+            worst = self._worst(call)
+            ceiling = worst_cost(candidate.price, worst)
+            hold = await self._ledger.reserve(call.wallet, call.payer, ceiling, name)
+        with hold:
+            if self._draining or name in self._down:  # It happened while we waited for money.
+                hold.settle(Cost())
+                self._check_open(name)
+            try:
+                reply = await self._send(candidate, request)
+            except Failure as failure:
+                if failure.usage:
+                    hold.settle(cost_of(candidate.price, failure.usage))
+                    self._learn(call, worst, failure.usage)
+                raise
+            if not reply.usage.tokens:
+                return self._keep(call, hold, _with_counted_usage(call, reply), None)
+            self._learn(call, worst, reply.usage)
+            return self._keep(call, hold, reply, cost_of(candidate.price, reply.usage))
+
+    def _check_open(self, name: str) -> None:
+        if self._draining:
+            raise asyncio.CancelledError
+        if name in self._down:
+            raise ProviderError(self._down[name], fatal=True)
+
+    async def _send(self, candidate: Candidate, request: Request) -> Reply:
+        if candidate.backend == "local":
+            reply: Reply = await import_module(f"{__package__}.local").complete(candidate, request)
+            return reply
+        if candidate.backend == "litellm":
+            complete = hosted.complete
+        else:
+            from evalresearch.models.light import LightClient
+
+            self._light = self._light or LightClient()
+            complete = self._light.complete
+        try:
+            async with asyncio.timeout(candidate.timeout_seconds):
+                return await complete(candidate, request)
+        except TimeoutError:
+            seconds = candidate.timeout_seconds
+            raise Failure(f"no reply within {seconds:g} seconds (see --timeout)") from None
+
+    def _keep(self, call: _Call, hold: Hold, reply: Reply, bill: Cost | None) -> Reply:
+        """Paying and storing are one transaction. With no bill the reservation stays charged."""
+        usd = (bill or cost_of(call.candidate.price, reply.usage)).usd
+        reply = reply.model_copy(update={"usd": usd})
+        with self._store.transaction():
+            if bill:
+                hold.settle(bill)
+            if call.key:
+                self._replies.add(call.key, call.request.max_tokens, reply)
+        return reply
+
+    def _worst(self, call: _Call) -> Usage:
+        usual = worst_usage(call.candidate, call.request)
+        more_input, more_output = self._store.fact(f"overrun {call.candidate.name}", (0, 0))
+        return Usage(
+            input_tokens=usual.input_tokens + more_input,
+            output_tokens=usual.output_tokens + more_output,
+        )
+
+    def _learn(self, call: _Call, worst: Usage, billed: Usage) -> None:
+        """Reserve more from now on for a provider that billed past its reservation."""
+        if (
+            billed.input_tokens <= worst.input_tokens
+            and billed.output_tokens <= worst.output_tokens
+        ):
+            return
+        fact, usual = f"overrun {call.candidate.name}", worst_usage(call.candidate, call.request)
+        pairs = (
+            (billed.input_tokens, usual.input_tokens),
+            (billed.output_tokens, usual.output_tokens),
+        )
+        more = [
+            max(known, math.ceil(seen * OVERRUN_HEADROOM) - allowed if seen > allowed else 0)
+            for known, (seen, allowed) in zip(self._store.fact(fact, (0, 0)), pairs, strict=True)
+        ]
+        self._store.set_fact(fact, more)
+
+
+def _pause_seconds(failure: Failure, attempt: int) -> float | None:
+    """None when there is to be no further attempt."""
+    if not failure.retry or attempt >= ATTEMPTS:
+        return None
+    if (asked := failure.retry_after_seconds) is not None:
+        return asked * random.uniform(1, 1.2) if asked <= LONGEST_WAIT_SECONDS else None
+    # Rate limits are mostly counted by the minute, so they get a longer wait.
+    base = BACKOFF_SECONDS * (6 if failure.throttled else 1)
+    return base * 2.0 ** (attempt - 1) * random.uniform(0.5, 1.5)
+
+
+def _with_counted_usage(call: _Call, reply: Reply) -> Reply:
+    written = reply.text + "".join(tool.name + tool.arguments for tool in reply.tool_calls)
+    usage = Usage(
+        input_tokens=input_tokens(call.candidate, call.request),
+        output_tokens=call.request.max_tokens if reply.truncated else count_tokens(written),
+        estimated=True,
+    )
+    return reply.model_copy(update={"usage": usage})

@@ -1,0 +1,78 @@
+"""Any provider through LiteLLM, with its retries, prices and network look-ups switched off."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from evalresearch.core.calls import Reply, Request, Usage
+from evalresearch.core.candidates import Candidate
+from evalresearch.models.chat import permitted, read_reply, request_body
+from evalresearch.models.failures import Failure, http_failure
+from evalresearch.models.routes import api_key
+
+# LiteLLM's other arguments include `api_base` and `fallbacks`, and a request's options may come
+# from an outside agent. Whatever is not listed here goes to the provider untranslated.
+_TRANSLATED = {
+    "frequency_penalty", "logit_bias", "logprobs", "parallel_tool_calls", "presence_penalty",
+    "reasoning_effort", "response_format", "seed", "stop", "temperature", "thinking",
+    "tool_choice", "top_logprobs", "top_p", "user",
+}  # fmt: skip
+
+
+@cache
+def load_litellm() -> Any:
+    """Without these settings the import fetches prices in a thread and loads `.env`."""
+    os.environ.update(
+        LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
+    )
+    import litellm
+
+    litellm.telemetry = False
+    litellm.suppress_debug_info = True  # It prints to standard output, which `--json` owns.
+    return litellm
+
+
+async def complete(candidate: Candidate, request: Request) -> Reply:
+    """Exactly one HTTP request: by default a call that times out is sent, and billed, thrice."""
+    litellm = load_litellm()
+    arguments = request_body(candidate, request)
+    for name, value in permitted(request.options).items():
+        if name in _TRANSLATED:
+            arguments[name] = value
+        else:
+            arguments["extra_body"] = arguments.get("extra_body", {}) | {name: value}
+    arguments |= {"max_retries": 0, "num_retries": 0, "timeout": candidate.timeout_seconds}
+    if key := api_key(candidate):
+        arguments["api_key"] = key
+    if candidate.base_url:
+        # Given no key, LiteLLM would send this server the one in OPENAI_API_KEY.
+        arguments |= {"api_base": candidate.base_url, "api_key": key or "none"}
+        prefix, slash, _ = arguments["model"].partition("/")
+        if not (slash and prefix in litellm.provider_list):
+            arguments["model"] = f"openai/{arguments['model']}"
+    try:
+        response = await litellm.acompletion(**arguments)
+    except Exception as error:
+        raise _failure(error) from None
+    return read_reply(response.model_dump(warnings=False), request.max_tokens)
+
+
+def _failure(error: Exception) -> Failure:
+    """Goes by the HTTP response if there was one: a billed, malformed 200 is raised as a 500."""
+    import httpx
+
+    causes = list(_causes(error))
+    if any(isinstance(cause, httpx.ConnectError) for cause in causes):
+        return Failure(f"cannot connect: {error}", Usage())
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    failure = http_failure(getattr(error, "status_code", None) or 500, str(error), headers)
+    return failure
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__

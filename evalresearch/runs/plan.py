@@ -1,0 +1,99 @@
+"""Which trials a run is to make, in what order, and how far it has got."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from evalresearch.core.errors import InputError
+from evalresearch.core.evaluation import Evaluation, Origin
+from evalresearch.core.records import Record, digest
+from evalresearch.core.suites import read_suite
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Trial
+from evalresearch.store import RunFolder
+
+Slot = tuple[str, str, int]
+"""A planned trial: task id, candidate and repeat."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    trials: list[Trial]
+    """Every planned one, by task, candidate and repeat."""
+    stopped: str | None = None
+    """Why a budget, the deadline or a provider left some undone."""
+
+
+class Plan(Record):
+    """Stored as the fact `plan` before an assessment's first call, and again after its last."""
+
+    candidates: tuple[str, ...] = ()
+    repeats: int = 1
+    ended: bool = False
+    stops: dict[str, str] = {}
+    """Why, for each candidate that was stopped early."""
+
+    def slots(self, tasks: Iterable[Task]) -> Iterator[Slot]:
+        return product([task.id for task in tasks], self.candidates, range(self.repeats))
+
+    def origin(self, candidate: str, path: str) -> Origin:
+        if candidate in self.stops:
+            return Origin(path=path, status="aborted", stop_reason=self.stops[candidate])
+        return Origin(path=path, status="complete" if self.ended else "killed")
+
+
+def by_slot(trials: Iterable[Trial]) -> dict[Slot, Trial]:
+    return {(trial.task_id, trial.candidate, trial.repeat): trial for trial in trials}
+
+
+def not_run(slot: Slot, cause: str, detail: str = "") -> Trial:
+    task_id, candidate, repeat = slot
+    return Trial(
+        candidate=candidate,
+        task_id=task_id,
+        repeat=repeat,
+        outcome="not_run",
+        cause=cause,
+        detail=detail,
+    )
+
+
+def level_order(tasks: Iterable[Task]) -> list[Task]:
+    """Any prefix holds each domain, and each family within it, in about the suite's proportions.
+
+    Within a family the order is by hash, because authors tend to put the easy questions first.
+    """
+    shuffled = sorted(tasks, key=lambda task: digest(task.id))
+    domains = _split(shuffled, lambda task: task.domain)
+    return _interleave([_interleave(_split(d, lambda task: task.group)) for d in domains])
+
+
+def _split(tasks: Iterable[Task], label: Callable[[Task], str]) -> list[list[Task]]:
+    groups = defaultdict(list)
+    for task in tasks:
+        groups[label(task)].append(task)
+    return list(groups.values())
+
+
+def _interleave(groups: Sequence[Sequence[Task]]) -> list[Task]:
+    spread = [(rank / len(group), task) for group in groups for rank, task in enumerate(group)]
+    return [task for _, task in sorted(spread, key=lambda pair: pair[0])]
+
+
+def load_evaluation(folder: RunFolder) -> Evaluation:
+    """A run's frozen suite and its assessment so far, which another process may be working on."""
+    if not (folder.suite / "suite.json").exists():
+        raise InputError(
+            f"{folder.path} has no frozen suite yet. "
+            f"Continue it with `evalresearch resume {folder.path}`."
+        )
+    tasks = read_suite(folder.suite)
+    with folder.reading() as store:
+        plan = Plan.model_validate(store.fact("plan", {}))
+        stored = by_slot(store.trials("assessment", tasks))
+    return Evaluation(
+        tasks={task.id: task for task in tasks},
+        trials=[stored.get(slot) or not_run(slot, "killed") for slot in plan.slots(tasks)],
+        origins={name: plan.origin(name, str(folder.path)) for name in plan.candidates},
+    )

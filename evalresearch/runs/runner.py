@@ -1,0 +1,187 @@
+"""Work through a plan in an order that keeps candidates and domains level."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from evalresearch.budgets import Ledger, Refused
+from evalresearch.core.calls import Reply, Request
+from evalresearch.core.candidates import Candidate
+from evalresearch.core.costs import Wallet
+from evalresearch.core.errors import ProviderError
+from evalresearch.core.progress import Progress, silent
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Trial
+from evalresearch.graders import Grading
+from evalresearch.models import Caller, NotRecorded, Recordings, ready
+from evalresearch.runs.options import RunOptions
+from evalresearch.runs.plan import Batch, Plan, Slot, by_slot, level_order, not_run
+from evalresearch.runs.trial import make_trial
+from evalresearch.sandbox import Sandbox
+from evalresearch.store import Store
+
+GRACE_SECONDS = 10
+"""How long an interrupted run waits for the replies that it has already paid for."""
+
+_SETTLED = ("finished", "truncated", "limit_stopped")
+
+
+class Runner:
+    def __init__(
+        self,
+        store: Store,
+        ledger: Ledger,
+        options: RunOptions,
+        recordings: Recordings | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self.store, self.ledger, self.options = store, ledger, options
+        self.recordings = {} if recordings is None else recordings
+        self.progress = progress
+
+    async def run(
+        self, wallet: Wallet, tasks: Sequence[Task], candidates: Iterable[Candidate]
+    ) -> Batch:
+        """Make every trial that is not yet complete. A stored reply is regraded for nothing."""
+        named = {candidate.name: ready(candidate) for candidate in candidates}
+        called = [*named.values(), *([ready(self.options.judge)] if self.options.judge else [])]
+        if any(candidate.backend == "local" for candidate in called):
+            from evalresearch.models.local import prepare
+
+            prepare(called, self.progress)
+        plan = Plan(candidates=tuple(named), repeats=self.options.repeats)
+        self._save(wallet, plan)
+        caller = Caller(self.store, self.ledger, self.recordings, self.options.concurrency)
+        async with caller:
+            work = _Work(self, caller, wallet, tasks, named)
+            await work.through(plan, caller.width(named.values()))
+        trials, stops = work.close(plan)
+        self._save(wallet, plan.model_copy(update={"ended": True, "stops": stops}))
+        return Batch(trials, " ".join(dict.fromkeys(stops.values())) or None)
+
+    def _save(self, wallet: Wallet, plan: Plan) -> None:
+        if wallet == "assessment":
+            self.store.set_fact("plan", plan.plain())
+
+
+class _Work:
+    """The state of one call to `Runner.run`."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        caller: Caller,
+        wallet: Wallet,
+        tasks: Sequence[Task],
+        candidates: dict[str, Candidate],
+    ) -> None:
+        self.runner, self.caller, self.wallet, self.candidates = runner, caller, wallet, candidates
+        self.tasks = {task.id: task for task in tasks}
+        self.trials = by_slot(runner.store.trials(wallet, tasks))
+        self.sandbox = Sandbox(unsafe=runner.options.unsafe_no_sandbox)
+        self.stops: dict[str, tuple[str, str]] = {}
+        """The cause and the reason, for each candidate that is asked nothing more."""
+        self.judge_down: str | None = None
+        self.label = "Assessing" if wallet == "assessment" else "Piloting"
+        self.done = self.total = 0
+
+    async def through(self, plan: Plan, width: int) -> None:
+        """Workers share one queue, so a fast candidate is never more than `width` calls ahead."""
+        slots = sorted(plan.slots(level_order(self.tasks.values())), key=lambda slot: slot[2])
+        queue = [slot for slot in slots if self._outcome(slot) not in _SETTLED]
+        # Prompts that always fail, met all together on a resume, would look like an outage.
+        queue.sort(key=lambda slot: self._outcome(slot) == "errored")
+        self.done, self.total = len(slots) - len(queue), len(slots)
+        self.runner.progress(self.label, self.done, self.total)
+        shared = iter(queue)
+        workers = [asyncio.create_task(self._work(shared)) for _ in queue[:width]]
+        try:
+            if workers:
+                ended, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+                for worker in ended:
+                    worker.result()
+        except asyncio.CancelledError:
+            self.caller.drain()
+            self.stops.update(dict.fromkeys(self.candidates, ("aborted", "")))
+            self.label = "Keeping the replies in flight (Ctrl-C again drops them)"
+            self.runner.progress(self.label, self.done, self.total)
+            await asyncio.wait(workers, timeout=GRACE_SECONDS)
+            raise
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+        self.runner.progress(self.label, self.total, self.total)
+
+    def _outcome(self, slot: Slot) -> str:
+        return self.trials[slot].outcome if slot in self.trials else "not_run"
+
+    async def _work(self, queue: Iterator[Slot]) -> None:
+        for slot in queue:
+            if slot[1] in self.stops:
+                continue
+            self._keep(slot, await self._trial(slot))
+            self.done += 1
+            self.runner.progress(self.label, self.done, self.total)
+            await asyncio.sleep(0)  # A replay never waits, and Ctrl-C is only seen at a wait.
+
+    async def _trial(self, slot: Slot) -> Trial:
+        task_id, name, repeat = slot
+        task, candidate, options = self.tasks[task_id], self.candidates[name], self.runner.options
+        ask = partial(self._ask, candidate, name, repeat)
+        judge = partial(self._ask, options.judge, name, repeat) if options.judge else None
+        recorded = candidate.backend == "recorded"
+        recording = self.runner.recordings.get((name, task_id)) if recorded else None
+        grading = Grading(self.sandbox, judge)
+        try:
+            return await make_trial(
+                task, candidate, repeat, options.cap(task), ask, grading, recording
+            )
+        except Refused as refusal:
+            return not_run(slot, refusal.cause, str(refusal))
+        except NotRecorded as error:
+            return not_run(slot, "not_recorded", str(error))
+        except ProviderError as error:
+            return not_run(slot, "provider", str(error)).model_copy(update={"outcome": "errored"})
+
+    async def _ask(self, model: Candidate, payer: str, repeat: int, request: Request) -> Reply:
+        """Stops are noted here, because a grader turns its judge's errors into a missing grade."""
+        try:
+            return await self.caller.ask(model, request, self.wallet, repeat, payer=payer)
+        except Refused as refusal:
+            # Cheaper calls might still fit, but going on with those would unlevel the run.
+            for name in [refusal.candidate] if refusal.candidate else self.candidates:
+                self.stops.setdefault(name, (refusal.cause, str(refusal)))
+            raise
+        except ProviderError as error:
+            if error.fatal and model is self.runner.options.judge:
+                self.judge_down = f"the judge {model.name} failed: {error}"
+            elif error.fatal:
+                self.stops.setdefault(payer, ("provider", f"{payer} failed: {error}"))
+            raise
+
+    def _keep(self, slot: Slot, trial: Trial) -> None:
+        self.runner.store.add_trial(self.wallet, self.tasks[slot[0]], trial)
+        self.trials[slot] = trial
+
+    def close(self, plan: Plan) -> tuple[list[Trial], dict[str, str]]:
+        """Every planned trial, with the reason for each candidate that was left unfinished."""
+        slots = list(plan.slots(self.tasks.values()))
+        with self.runner.store.transaction():
+            for slot in slots:
+                if slot not in self.trials:
+                    self._keep(slot, not_run(slot, self.stops[slot[1]][0]))
+        trials = [self.trials[slot] for slot in slots]
+        answered = {trial.candidate for trial in trials if trial.usage}
+        stops: dict[str, str] = {}
+        for trial in trials:
+            name = trial.candidate
+            if trial.outcome in _SETTLED or trial.cause == "not_recorded":
+                continue
+            if name in self.stops:
+                stops[name] = self.stops[name][1]
+            elif self.judge_down and trial.outcome == "ungraded":
+                stops[name] = self.judge_down
+            elif trial.outcome == "errored" and name not in answered:
+                stops[name] = f"{name} failed: {trial.detail}"
+        return trials, {name: f"{reason.removesuffix('.')}." for name, reason in stops.items()}
