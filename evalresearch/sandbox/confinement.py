@@ -1,0 +1,65 @@
+"""Run an outside agent so that its workspace and our gateway are all that it can reach."""
+
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evalresearch.core.errors import InputError
+from evalresearch.sandbox import paths
+from evalresearch.sandbox.process import Limits, Process, is_sandboxed
+
+_AGENT_LIMITS = Limits(seconds=inf, memory_mb=8192, processes=1024, file_mb=1024)
+
+
+@contextmanager
+def confine(
+    argv: Sequence[str],
+    workspace: Path,
+    env: Mapping[str, str],
+    port: int,
+    *,
+    log: Path,
+    readable: Iterable[Path] = (),
+    hidden: Iterable[Path] = (),
+    limits: Limits = _AGENT_LIMITS,
+    unsafe: bool = False,
+) -> Iterator[Process]:
+    """Start a command that can write only `workspace` and connect only to 127.0.0.1:`port`.
+
+    It reads the system, its own installation, our code and `readable`, less anything `hidden`
+    within those. Its output is added to `log`. Leaving the block ends it and all its children.
+    """
+    found = shutil.which(argv[0]) or shutil.which(argv[0], path=paths.environment()["PATH"])
+    if found is None:
+        raise InputError(f'cannot find the program "{argv[0]}". Install it, or give its full path.')
+    program, workspace = Path(found).absolute(), workspace.resolve()
+    hidden = [path.resolve() for path in hidden]
+    if exposed := [path for path in hidden if path.is_relative_to(workspace)]:
+        raise InputError(f"{exposed[0]} must be hidden from the agent. Move it out of {workspace}.")
+    with ExitStack() as cleanup:
+        # A checkout is importable only by listing it. This link spares us from allowing that.
+        imports = Path(cleanup.enter_context(TemporaryDirectory()))
+        (imports / "evalresearch").symlink_to(paths.PACKAGE)
+        own = {"HOME": workspace / ".home", "TMPDIR": workspace / ".tmp"}
+        for folder in own.values():
+            folder.mkdir(parents=True, exist_ok=True)
+        env = {
+            **paths.environment(),
+            "PYTHONPATH": str(imports),
+            **env,
+            **{name: str(folder) for name, folder in own.items()},
+        }
+        access = None
+        if is_sandboxed(unsafe):
+            needed = [*paths.system(), *paths.node(), *paths.installation(program), paths.PACKAGE]
+            granted = paths.grants([*needed, imports, *readable], hidden)
+            access = {**granted, "port": port}
+        with log.open("ab") as output:
+            streams = subprocess.DEVNULL, output, output
+            process = Process([str(program), *argv[1:]], workspace, env, limits, access, streams)
+        cleanup.callback(process.stop)
+        yield process
