@@ -85,7 +85,7 @@ class Model:
             self._engine.translate_batch(prompts, max_decoding_length=longest, **limits, **options)
             return
         # What the prompts share, such as a system message, is computed once.
-        shared = os.path.commonprefix([prompt[:-2] for prompt in prompts])
+        shared = os.path.commonprefix([prompt[:-2] for prompt in prompts])  # noqa: RUF071
         self._engine.generate_batch(
             [prompt[len(shared) :] for prompt in prompts],
             static_prompt=list(shared),

@@ -58,7 +58,8 @@ def _draw(family: Family, difficulty: float, seed: int, use: str) -> Iterator[Ta
     for index in naturals():
         if index - latest > _PATIENCE:
             return
-        task = family.make(Random(f"{seed}/{use}/{family.name}/{index}"), difficulty)
+        rng = Random(f"{seed}/{use}/{family.name}/{difficulty:g}/{index}")
+        task = family.make(rng, difficulty)
         question = digest(task.model_dump(mode="json", include=_QUESTION))
         # Seeds alone would not keep the two uses apart, since easy questions recur by chance.
         reserved = int(question, 16) % 8 == 0

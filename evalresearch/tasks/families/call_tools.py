@@ -1,0 +1,75 @@
+"""Turn requests into function calls: one call, or a day at a warehouse desk with its policy."""
+
+import json
+from collections import Counter
+from random import Random
+from typing import Any
+
+from evalresearch.core.tasks import Task
+from evalresearch.tasks.family import Family, dial, draft
+from evalresearch.tasks.words import GOODS, NAMES
+
+_EXAMPLE = 'To send 1 box of ink, call ship(product="ink", boxes=1).'
+_POLICY = """\
+The tools reorder and refuse take the same arguments. Handle the events in order.
+- If an order plus the boxes already shipped to that customer is over {limit}, refuse all of it.
+- Otherwise ship as much of it as is in stock, if any, and then reorder any shortfall.
+- Reordered boxes never arrive today. A delivery adds to the stock and needs no call."""
+Call = dict[str, Any]
+
+
+def make(rng: Random, difficulty: float) -> Task:
+    size = dial(difficulty, 1, 120)
+    if size <= 4:
+        orders = [(product, rng.randint(2, 30)) for product in rng.sample(GOODS, size)]
+        lines = [f"Send {boxes} boxes of {product}." for product, boxes in orders]
+        calls = [_call("ship", *order) for order in orders]
+    else:
+        lines, calls = _desk(rng, size)
+    ending = "Reply with only the call." if size == 1 else "End with all the calls, one a line."
+    return draft(
+        "\n".join([_EXAMPLE, *lines, ending]),
+        json.dumps(calls),
+        grader={"kind": "calls", "ordered": size > 4},
+        max_tokens=dial(difficulty, 64, 32_000),
+    )
+
+
+def _desk(rng: Random, size: int) -> tuple[list[str], list[Call]]:
+    stock = {product: rng.randint(5, 40) for product in rng.sample(GOODS, min(2 + size // 12, 12))}
+    customers, limit = rng.sample(NAMES, 2 + size // 10), rng.randint(50, 90)
+    shipped: Counter[str] = Counter()
+    opening = ", ".join(f"{boxes} of {product}" for product, boxes in stock.items())
+    lines, calls = [_POLICY.format(limit=limit), f"Boxes in stock: {opening}."], []
+    for event in range(size):
+        customer, product, boxes = (
+            rng.choice(customers),
+            rng.choice(list(stock)),
+            rng.randint(3, 25),
+        )
+        if event and rng.random() < 0.3:
+            stock[product] += 2 * boxes
+            lines.append(f"A delivery brings {2 * boxes} boxes of {product}.")
+            continue
+        lines.append(f"{customer} orders {boxes} boxes of {product}.")
+        if shipped[customer] + boxes > limit:
+            calls.append(_call("refuse", product, boxes))
+            continue
+        sent = min(boxes, stock[product])
+        stock[product] -= sent
+        shipped[customer] += sent
+        parts = {"ship": sent, "reorder": boxes - sent}
+        calls += [_call(tool, product, count) for tool, count in parts.items() if count]
+    return lines, calls
+
+
+def _call(tool: str, product: str, boxes: int) -> Call:
+    return {"name": tool, "arguments": {"product": product, "boxes": boxes}}
+
+
+FAMILY = Family(
+    "call-tools",
+    "co-work",
+    "Write function calls: one from an example, to 120 events under a policy of stock and limits.",
+    make,
+)

@@ -1,0 +1,138 @@
+"""Write a function from its description: one line, or a long pipeline ending in an algorithm."""
+
+from random import Random
+from textwrap import indent
+from typing import Any
+
+from evalresearch.core.tasks import Task
+from evalresearch.tasks.family import Family, dial, draft
+
+# In each table, what is asked and the code that does it. K stands for a constant.
+_ONE_LINERS = [
+    ("x", "x plus K", "x + K"),
+    ("x", "x minus K", "x - K"),
+    ("x", "x times K", "x * K"),
+    ("x", "K minus the square of x", "K - x * x"),
+    ("x", "the remainder when x is divided by K", "x % K"),
+    ("x", "the larger of x and K", "max(x, K)"),
+    ("x", "True if x is greater than K, and otherwise False", "x > K"),
+    ("xs", "the sum of the list xs, plus K", "sum(xs) + K"),
+    ("xs", "the length of the list xs, times K", "len(xs) * K"),
+    ("xs", "the list xs with K added at the end", "xs + [K]"),
+    ("xs", "a list of the numbers in xs that are greater than K", "[x for x in xs if x > K]"),
+]
+_STEPS = [
+    ("Add K to every item.", "[x + K for x in xs]"),
+    ("Reverse the list.", "xs[::-1]"),
+    ("Append K.", "xs + [K]"),
+    ("Multiply the odd items by K.", "[x * K if x % 2 else x for x in xs]"),
+    ("Move the first K items, or all if there are fewer, to the end.", "xs[K:] + xs[:K]"),
+    ("Subtract from each item its index, counted from 0.", "[x - i for i, x in enumerate(xs)]"),
+    (
+        "Replace the items by their running totals modulo 10K (never negative).",
+        "[sum(xs[: i + 1]) % 10K for i in range(len(xs))]",
+    ),
+    (
+        "Sort by remainder modulo K (never negative), largest first; ties keep their order.",
+        "sorted(xs, key=lambda x: -(x % K))",
+    ),
+    (
+        "Reverse each whole block of K items from the left; leave a shorter last block alone.",
+        "[x for i in range(0, len(xs), K) "
+        "for x in xs[i : i + K][:: -1 if i + K <= len(xs) else 1]]",
+    ),
+    (
+        "All at once, add to each item the number of later items that are strictly smaller.",
+        "[x + sum(y < x for y in xs[i:]) for i, x in enumerate(xs)]",
+    ),
+    (
+        "All at once, subtract from each item the nearest strictly larger item before it, "
+        "or K if there is none.",
+        "[x - next((y for y in xs[:i][::-1] if y > x), K) for i, x in enumerate(xs)]",
+    ),
+    (
+        "Sort the even items in ascending order among their own places; odd items stay put.",
+        "[x if x % 2 else e.pop() "
+        "for e in [sorted(y for y in xs if y % 2 == 0)[::-1]] for x in xs]",
+    ),
+    (
+        "All at once, add to each item the lower median of the items at most K places from it, "
+        "itself included.",
+        "[x + w[(len(w) - 1) // 2] for i, x in enumerate(xs) "
+        "for w in [sorted(xs[max(i - K, 0) : i + K + 1])]]",
+    ),
+]
+_ENDINGS = [
+    (
+        "Return the number of sets of indices, the empty one included, in which no two are "
+        "adjacent and whose items add up to a multiple of K.",
+        "a = b = [1] + [0] * (K - 1)\nfor x in xs:\n"
+        "    a, b = b, [b[r] + a[(r - x) % K] for r in range(K)]\nreturn b[0]",
+    ),
+    (
+        "Cut the list into at most K runs of consecutive items so that the sum of the squares of "
+        "the runs' sums is least, and return that sum.",
+        "best = [sum(xs[:j]) ** 2 for j in range(len(xs) + 1)]\nfor _ in range(K - 1):\n"
+        "    best = [min(best[i] + sum(xs[i:j]) ** 2 for i in range(j + 1))"
+        " for j in range(len(best))]\nreturn best[-1]",
+    ),
+    (
+        "Two players take turns to remove either 1 or K items, all from one end (K only if that "
+        "many remain), and score their sum. Both maximise their lead. Return the first one's lead.",
+        "lead = {(i, i): 0 for i in range(len(xs) + 1)}\nfor n in range(1, len(xs) + 1):\n"
+        "    for i in range(len(xs) - n + 1):\n        j = i + n\n"
+        "        lead[i, j] = max(max(sum(xs[i : i + t]) - lead[i + t, j],"
+        " sum(xs[j - t : j]) - lead[i, j - t]) for t in (1, K) if t <= n)\n"
+        "return lead[0, len(xs)]",
+    ),
+]
+
+
+def make(rng: Random, difficulty: float) -> Task:
+    name, size = (
+        rng.choice(["f", "solve", "compute", "convert", "process"]),
+        dial(difficulty, 1, 30),
+    )
+    inputs: list[Any] = [[rng.randint(-9, 40) for _ in range(n)] for n in (1, 2, 3, 5, 8, 13, 60)]
+    if size == 1:
+        k = rng.randint(2, 30)
+        argument, words, code = _fill(rng.choice(_ONE_LINERS), k)
+        task, body = f"that returns {words}.", f"return {code}"
+        inputs = [0, 1, k - 1, k, k + 1, 3 * k + 2] if argument == "x" else [*inputs[:5], [k, 50]]
+    else:
+        argument, (task, body) = "xs", _pipeline(rng, size)
+    source = f"def {name}({argument}):\n{indent(body, '    ')}\n"
+    scope: dict[str, Any] = {}
+    exec(source, scope)  # Only text from this file.
+    cases = [{"args": [value], "expected": scope[name](value)} for value in inputs]
+    return draft(
+        f"Write a Python function {name}({argument}) {task}\nReply with only the code.",
+        source,
+        grader={"kind": "code", "function": name, "cases": cases},
+        max_tokens=dial(difficulty, 96, 16_000),
+    )
+
+
+def _pipeline(rng: Random, size: int) -> tuple[str, str]:
+    kinds: list[tuple[str, str]] = []
+    while len(kinds) < size:
+        # The same step twice running could cancel out.
+        kinds.append(rng.choice([step for step in _STEPS[: 2 + 2 * size] if [step] != kinds[-1:]]))
+    steps = [_fill((words, f"xs = {code}"), rng.randint(2, 7)) for words, code in kinds]
+    ending = rng.choice(_ENDINGS) if size > 8 else ("Return the list.", "return xs")
+    steps.append(_fill(ending, rng.randint(3, 7)))
+    listed = "\n".join(f"{number}. {words}" for number, (words, _) in enumerate(steps, 1))
+    task = f"that does this to a list of 1 to 60 integers, in order:\n{listed}"
+    return task, "\n".join(code for _, code in steps)
+
+
+def _fill(texts: tuple[str, ...], constant: int) -> tuple[str, ...]:
+    return tuple(text.replace("K", str(constant)) for text in texts)
+
+
+FAMILY = Family(
+    "write-function",
+    "coding",
+    "Write Python against hidden tests: one line, to 30 exacting steps and a dynamic program.",
+    make,
+)
