@@ -1,0 +1,167 @@
+"""Grade mathematics. Arithmetic settles most replies, and math-verify is asked about the rest."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable
+
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Grade
+from evalresearch.graders.cues import Claim
+from evalresearch.graders.grading import GraderError, verdict
+from evalresearch.graders.markup import bare, closing_brace, without_reasoning
+from evalresearch.graders.numeric import pick_number, values_of
+from evalresearch.graders.reading import Mention, asserted, first_sentence, read, with_alternatives
+from evalresearch.graders.settings import MathSettings
+from evalresearch.graders.values import syntax_tree
+from evalresearch.graders.worker import WORKER
+
+_LONGEST = 1000
+_FUNCTIONS = "sqrt|sin|cos|tan|cot|sec|csc|log|ln|exp|pi"
+_PROSE = re.compile(
+    rf"(?<![\\a-z{{])(?!(?:{_FUNCTIONS})\b)(?:[a-z]{{4,}}|is|or|and|the|not|so)\b", re.I
+)
+_TEXT = re.compile(r"\\(?:text\w*|mbox|mathrm) ?\{[^{}]*\}")
+_FORMULA = re.compile(r"\$\$?([^$]+)\$\$?(?!\d)|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
+_AFTER_COPULA = re.compile(r".*\b(?:is|are|equals|get|be):? (.+)", re.S)
+_OR = re.compile(r",? or |\\text\{ ?or ?\}")
+_NAMED = re.compile(r"[^=<>,]*(?:=[^=<>,]*)*=(?=[^=]*$)")
+_UNIT = re.compile(r"(?<=[\d}])(?:\\?[ ,])*\\(?:text|mbox)\{[ a-z]{2,}\}(?:\^\d)?$", re.I)
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        # JSON doubles the backslashes of LaTeX, or takes them for its own escapes.
+        (r"\\\\(?=[a-z]{2}|[()])", r"\\"),
+        ("\f", r"\\f"),
+        ("\b", r"\\b"),
+        ("\t(?=ext|imes|an|heta)", r"\\t"),
+        (r"\\(?:left|right|displaystyle|!)", ""),
+        (r"\\[dt]frac", r"\\frac"),
+        ("−", "-"),
+        ("π", r"\\pi "),
+        (r"(?<=[\w)])\*\*(?=[\w(])", "^"),
+        (r"(?:\\?sqrt|√) ?\(([^()]*)\)", r"\\sqrt{\1}"),
+        (r"√ ?(\d+|\w)", r"\\sqrt{\1}"),
+        (rf"(?<![\\a-z])({_FUNCTIONS})\b", r"\\\1"),
+        (r"\^\(([^()]*)\)", r"^{\1}"),
+        (r"\^(-?\d+)", r"^{\1}"),
+    )
+]
+_TO_PYTHON = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))"),
+        (r"\\sqrt\{([^{}]*)\}", r"((\1)**.5)"),
+        (r"\^\{([^{}]*)\}", r"**(\1)"),
+        (r"\\pi", f"({math.pi})"),
+        (r"\\cdot|\\times", "*"),
+        (r"(?<=[\d)]) ?(?=\()", "*"),
+    )
+]
+_OPERATORS: dict[type, Callable[..., float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: math.pow,
+    ast.USub: operator.neg,
+}
+
+
+def grade_math(task: Task, text: str, settings: MathSettings) -> Grade:
+    if not (key := _tidy(task.answer)):
+        raise GraderError("the task has no answer. Give it a key.")
+    whole = without_reasoning(text)
+    if whole == task.answer.strip():
+        return verdict(True, whole)
+    if settings.strict:
+        answers = [_tidy(whole)] if _is_formula(whole) and "boxed" not in whole else []
+    else:
+        answers = read(text, lambda claim: _pick(claim, task.prompt), task.prompt)
+    if len(answers) > 1 and ("," in key or "\\pm" in key or _OR.search(key)):
+        answers = [", ".join(answers)]  # All the solutions, which is no hedge.
+    if not answers or len(answers) > 3:
+        return verdict(False, None)
+    right = all(_equal(_OR.sub(", ", key), answer) for answer in answers)
+    return verdict(right, answers[0] if right or len(answers) == 1 else None)
+
+
+def _is_formula(text: str) -> bool:
+    return 0 < len(text) <= _LONGEST and not _PROSE.search(_TEXT.sub("", text))
+
+
+def _tidy(text: str) -> str:
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    if (box := text.rfind("\\boxed{")) >= 0 and (end := closing_brace(text, box + 7, len(text))):
+        text = text[box + 7 : end]
+    text = _UNIT.sub("", text.strip())
+    # The mark that `bare` takes for an exclamation is a factorial here.
+    return text if text.endswith("!") else bare(text)
+
+
+def _pick(claim: Claim, prompt: str) -> list[str]:
+    text = first_sentence(claim.text) if claim.form == "cue" else claim.text[:_LONGEST]
+    text = claim.text[:_LONGEST] if claim.text.startswith(("$$", "\\[")) else text
+    if "\\boxed{" in text and claim.form != "field":
+        return []  # A finished box is a claim of its own.
+    parts = _OR.split(text)
+    if claim.form == "box" or all(_is_formula(part) and part.count("$") < 3 for part in parts):
+        if claim.form != "sentence" or re.search(r"[\d\\]|\b[a-z]\b", text):
+            return [tidy for part in parts if re.search(r"\w", tidy := _tidy(part))]
+    formulas = [Mention(*m.span(), m[m.lastindex or 0]) for m in _FORMULA.finditer(text)]
+    formulas = [m for m in asserted(text, formulas) if _is_formula(m.value)]
+    if formulas and not re.search(r"\b(?:is|=) -?\d", text[formulas[-1].end :]):
+        chosen = formulas[0] if claim.form != "sentence" and not formulas[0].start else formulas[-1]
+        return [_tidy(m.value) for m in with_alternatives(text, formulas, chosen)]
+    if (said := _AFTER_COPULA.match(text)) and _is_formula(said[1]):
+        return [_tidy(said[1])]
+    numbers = pick_number(claim, prompt)
+    return [_tidy(number) for number in numbers or ([text] if len(text.split()) == 1 else [])]
+
+
+def _equal(key: str, answer: str) -> bool:
+    if "=" not in key and (named := _NAMED.match(answer)):
+        answer = bare(answer[named.end() :])
+    if key.replace(" ", "") == answer.replace(" ", "") and not values_of(key):
+        return True
+    keys = values_of(key)
+    if keys and (values := values_of(re.sub(r"(?<=\d) [a-z]{2,}$(?<!ion)", "", answer))):
+        return bool(keys & values)
+    # Floats can tell values apart, and spare sympy a tower like 9^9^9^9, but cannot prove equality.
+    expected, given = _estimate(key), _estimate(answer)
+    if not math.isnan(expected + given):
+        if not math.isclose(expected, given, rel_tol=1e-9, abs_tol=0 if expected else 1e-9):
+            return False
+    return bool(WORKER.ask("math", key, answer))
+
+
+def _estimate(latex: str) -> float:
+    """NaN for anything but plain arithmetic."""
+    if values := values_of(latex):
+        return float(min(values)) if len(values) == 1 and abs(min(values)) < 1e300 else math.nan
+    if re.search(r"\d ?\\frac", latex):
+        return math.nan  # A mixed number or a product.
+    for _ in range(4):
+        for pattern, replacement in _TO_PYTHON:
+            latex = pattern.sub(replacement, latex)
+    try:
+        return _evaluate(syntax_tree(latex))
+    except (ArithmeticError, ValueError, KeyError, RecursionError):
+        return math.nan
+
+
+def _evaluate(node: ast.expr | None) -> float:
+    match node:
+        case ast.Constant(value=int() | float() as value):
+            return float(value)
+        case ast.UnaryOp(op=op, operand=operand):
+            return _OPERATORS[type(op)](_evaluate(operand))
+        case ast.BinOp(left=left, op=op, right=right):
+            operands = _evaluate(left), _evaluate(right)
+            try:
+                return _OPERATORS[type(op)](*operands)
+            except OverflowError:
+                return math.inf
+    raise ValueError("not arithmetic")

@@ -1,0 +1,70 @@
+"""Grade a reply on whether it follows instructions about its form."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Check, Grade
+from evalresearch.graders.cues import SENTENCE_END
+from evalresearch.graders.grading import GraderError
+from evalresearch.graders.markup import without_reasoning
+from evalresearch.graders.settings import ConstraintsSettings, Count
+from evalresearch.graders.worker import WORKER
+
+_NUMBERING = re.compile(r"^ {0,8}\d{1,3}[.)] ", re.M)
+_PARTS: dict[str, Callable[[str], list[str]]] = {
+    "words": str.split,
+    "sentences": lambda text: SENTENCE_END.split(_NUMBERING.sub("", text)),
+    "lines": str.splitlines,
+    "paragraphs": re.compile(r"\n[ \t\r]*\n").split,
+    "bullets": re.compile(r"^ {0,8}[-*•] .*", re.M).findall,
+}
+
+
+def grade_constraints(task: Task, text: str, settings: ConstraintsSettings) -> Grade:
+    text = without_reasoning(text)
+    # Silence obeys every prohibition, and an echo holds every word that the prompt asks for.
+    if not text or (task.prompt.strip() and text == task.prompt.strip()):
+        return Grade(score=0, detail="The reply is empty or only repeats the prompt.")
+    met = dict(_checks(text, settings))
+    broken = [name for name, passed in met.items() if not passed]
+    return Grade(
+        score=1 - len(broken) / len(met) if settings.partial else float(not broken),
+        detail=f"Not met: {'; '.join(broken)}." if broken else "Every constraint is met.",
+        checks=tuple(Check(name=name, score=passed) for name, passed in met.items()),
+    )
+
+
+def _checks(text: str, settings: ConstraintsSettings) -> Iterator[tuple[str, bool]]:
+    for unit, split in _PARTS.items():
+        if count := getattr(settings, unit):
+            yield unit, _within(sum(any(map(str.isalnum, part)) for part in split(text)), count)
+    for phrase in settings.include:
+        yield f'include "{phrase}"', _occurrences(phrase, text) > 0
+    for phrase in settings.exclude:
+        yield f'exclude "{phrase}"', _occurrences(phrase, text) == 0
+    for phrase, count in settings.occurrences.items():
+        yield f'occurrences of "{phrase}"', _within(_occurrences(phrase, text), count)
+    if settings.starts_with:
+        yield "starts_with", text.startswith(settings.starts_with)
+    if settings.ends_with:
+        yield "ends_with", text.endswith(settings.ends_with)
+    if settings.case:
+        yield (
+            f"{settings.case} case",
+            text.islower() if settings.case == "lower" else text.isupper(),
+        )
+    if settings.pattern:
+        try:
+            yield "pattern", WORKER.ask("pattern", settings.pattern, text)
+        except ValueError as error:
+            raise GraderError(f"pattern is not a regular expression: {error}.") from None
+
+
+def _within(found: int, count: Count) -> bool:
+    return count.min <= found and (count.max is None or found <= count.max)
+
+
+def _occurrences(phrase: str, text: str) -> int:
+    start, end = (r"\b" if edge.isalnum() else "" for edge in (phrase[:1], phrase[-1:]))
+    return len(re.findall(start + re.escape(phrase) + end, text, re.I))
