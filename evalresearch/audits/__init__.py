@@ -12,6 +12,7 @@ from evalresearch.audits.catalogue import (
 )
 from evalresearch.audits.costs import PanelCost, panel_cost
 from evalresearch.audits.cutoffs import mark_cut_offs
+from evalresearch.audits.links import task_graph
 from evalresearch.audits.policy import Policy, Waiver
 from evalresearch.audits.weights import effective_count
 
@@ -33,4 +34,5 @@ __all__ = [
     "mark_cut_offs",
     "panel_cost",
     "tally",
+    "task_graph",
 ]

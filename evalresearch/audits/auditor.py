@@ -41,7 +41,7 @@ def found(severity: Severity, message: str, *, proved: bool = True, **fields: An
 
 def found_in(case: Case, hit: Affected, severity: Severity, message: str, **fields: Any) -> Finding:
     """A finding about unfinished trials, whose consequence is a range of scores and of ranks."""
-    consequence = [fields.pop("consequence", "")]
+    consequence = [_in_the_headline(case, hit)]
     evidence = hit.evidence | fields.pop("evidence", {})
     if standing := case.standings.get((hit.cell.candidate, hit.cell.domain)):
         now = "It has no score" if standing.score is None else f"It scores {standing.score:.3f}"
@@ -61,6 +61,19 @@ def found_in(case: Case, hit: Affected, severity: Severity, message: str, **fiel
     )
 
 
+def _in_the_headline(case: Case, hit: Affected) -> str:
+    """What another tool's own score made of trials that we hold incomplete."""
+    origin = case.origin(hit.cell.candidate)
+    if origin.reported_score is None or hit.trials[0].completed:
+        return ""
+    counted_as = [trial.counted_as for trial in hit.trials if trial.counted_as is not None]
+    treatment = "grades them anyway" if any(counted_as) else "counts them as wrong"
+    return (
+        f"The {origin.reported_score:.3f} that {origin.tool} reports "
+        f"{treatment if counted_as else 'leaves them out'}."
+    )
+
+
 def at_most_warning(severity: Severity) -> Severity:
     return "warning" if severity == "error" else severity
 
@@ -70,7 +83,7 @@ def at_least_warning(severity: Severity) -> Severity:
 
 
 def listed(names: Sequence[object], limit: int = 3) -> str:
-    """ "a", "a and b", or "a, b, c and 4 more"."""
+    """Such as "a", "a and b", or "a, b, c and 4 more"."""
     words = [str(name) for name in names[: limit + 1]]
     if len(names) > limit + 1:
         words[limit] = f"{len(names) - limit:,} more"

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, TypeVar, get_args
 
 from evalresearch.audits.cutoffs import mark_cut_offs
+from evalresearch.audits.links import Link, find_links
 from evalresearch.audits.policy import EPSILON, Policy
 from evalresearch.core.evaluation import Evaluation, Origin
 from evalresearch.core.findings import Tally
@@ -124,6 +126,34 @@ class Case:
             for cells in self.cells_by_domain.values()
             for standing in _rank(cells)
         }
+
+    @cached_property
+    def suites(self) -> list[list[Task]]:
+        """Tasks that were asked together. Two tools' logs may hold one question without fault."""
+        if all(origin.tool == Origin().tool for origin in self.evaluation.origins.values()):
+            return [list(self.tasks.values())]
+        return list(self.domains.values())
+
+    @cached_property
+    def links(self) -> list[Link]:
+        similarity = self.policy.measurement.similarity
+        return [link for tasks in self.suites for link in find_links(tasks, similarity)]
+
+    @cached_property
+    def grades(self) -> dict[str, dict[str, float]]:
+        """By task and candidate: the mean grade of its finished trials."""
+        grades: dict[str, dict[str, float]] = {}
+        for id, trials in self.finished.items():
+            grades[id] = {trial.candidate: trial.score or 0.0 for trial in trials}
+            if len(grades[id]) < len(trials):
+                for name, repeats in group(trials, lambda trial: trial.candidate).items():
+                    grades[id][name] = fmean(trial.score or 0.0 for trial in repeats)
+        return grades
+
+    def share(self, domain: str, ids: Iterable[str]) -> float:
+        """Of the domain's weight."""
+        total = sum(task.weight for task in self.domains[domain])
+        return sum(self.tasks[id].weight for id in ids) / total if total else 0.0
 
     def weight(self, trials: Iterable[Trial]) -> float:
         return sum(self.tasks[trial.task_id].weight for trial in trials)

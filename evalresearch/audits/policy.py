@@ -67,6 +67,8 @@ class Keys(Record):
     """How many candidates must have finished a question before its key is doubted."""
     agreement: Fraction = 0.75
     """The share of them that must give the same other answer."""
+    easy_family: Fraction = 0.8
+    """The mean grade on the rest of a family at which failing one question is a surprise."""
     chance: Fraction = 0.001
     """A pattern of failures is suspect when it is less likely than this."""
 

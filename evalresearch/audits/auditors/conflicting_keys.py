@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor, quoted
+from evalresearch.audits.case import Case, group
+from evalresearch.audits.keys import Doubt, key_findings
+from evalresearch.audits.links import key_text, question_text
+from evalresearch.core.findings import Finding
+
+
+@auditor("KY005", "grader")
+def conflicting_keys(case: Case) -> Iterator[Finding]:
+    """The same question, letter for letter, under different keys.
+
+    Why it matters: no consistent candidate can pass both, so one of the keys is wrong.
+
+    When it misfires: the questions differ in something that the log does not hold, such as an
+    image or an attached file.
+
+    Settings: none.
+    """
+    doubts = {}
+    for tasks in case.suites:
+        keyed = (task for task in tasks if task.prompt and task.answer and not task.shared_call)
+        for same in group(keyed, question_text).values():
+            for task in same[1:]:
+                if key_text(task) != key_text(first := same[0]):
+                    remark = f"{quoted(task.answer, 24)}; {first.id} has {quoted(first.answer, 24)}"
+                    doubts[task.id] = Doubt(task.weight, remark, {"conflicts_with": first.id})
+    return key_findings(
+        case, doubts, "warning", "An identical prompt has another key in {questions}"
+    )

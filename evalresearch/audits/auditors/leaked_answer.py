@@ -1,0 +1,70 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor, found, listed
+from evalresearch.audits.case import Case
+from evalresearch.core.findings import Finding, Severity
+from evalresearch.core.tasks import Task
+
+_STATED = re.compile(
+    r"\b(?:answer|solution|hint)\b[\"'*]*\s*(?:is\b:?|[:=])[ \t\"'*(]*([^\n]{1,80})", re.IGNORECASE
+)
+_VALUE_END = re.compile(r"[.,;](?:\s|$)|[\"')*]")
+
+
+@auditor("ME002", "leakage")
+def leaked_answer(case: Case) -> Iterator[Finding]:
+    """Prompts that give their own answer away.
+
+    It is a warning when a prompt says "the answer is", or the like, followed by its key. An
+    example that other questions share under other keys does not count. It is a note when a key of
+    four characters or more merely occurs in its prompt.
+
+    Why it matters: the question then tests copying.
+
+    When it misfires: the task is to find the answer in a document, or to pick a listed option.
+
+    Settings: none.
+    """
+    for domain, tasks in case.domains.items():
+        keyed = [task for task in tasks if task.prompt and task.answer.strip()]
+        stating = defaultdict(list)
+        for task in keyed:
+            values = {
+                _VALUE_END.split(v)[0].strip().casefold() for v in _STATED.findall(task.prompt)
+            }
+            # More than two are worked examples, one of which may match by chance.
+            for value in values if len(values) <= 2 else ():
+                stating[value].append(task)
+        stated = []
+        for value, sharing in stating.items():
+            own = [task.id for task in sharing if task.answer.strip().casefold() == value]
+            stated += own if len(own) > len(sharing) * 0.8 else []
+        known = set(stated)
+        present = [task.id for task in keyed if task.id not in known and _holds_key(task)]
+        levels: list[tuple[Severity, list[str], str]] = [
+            ("warning", stated, "state their own answer"),
+            ("note", present, "contain their key"),
+        ]
+        for severity, ids, wording in levels:
+            if ids:
+                share = case.share(domain, ids)
+                yield found(
+                    severity,
+                    f"{len(ids):,} of {len(tasks):,} prompts {wording}: {listed(ids)}.",
+                    proved=False,
+                    domain=domain,
+                    consequence=f"Up to {share:.3f} of a score may come from copying.",
+                    help="Take the answer out of the prompt, unless finding it there is the task.",
+                    tasks=ids,
+                    evidence={"share": share},
+                )
+
+
+def _holds_key(task: Task) -> bool:
+    key = task.answer.strip()
+    if task.choices or len(key) < 4 or (start := task.prompt.find(key)) < 0:
+        return False
+    end = start + len(key)
+    return not any(c.isalnum() for c in task.prompt[start - 1 : start] + task.prompt[end : end + 1])

@@ -1,0 +1,31 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor, found_in, listed
+from evalresearch.audits.case import Case
+from evalresearch.core.findings import Finding
+
+
+@auditor("BU003", "budget-exhaustion")
+def limit_stopped(case: Case) -> Iterator[Finding]:
+    """Trials ended by a limit on their turns, tokens or time.
+
+    Why it matters: other tools grade whatever is left, often nothing, as a wrong answer, although
+    the reply may have been finished and paid for. We leave such trials out of the score, which
+    flatters a candidate that stalls on hard tasks. Only the bounds are safe.
+
+    When it misfires: finishing within the limit is the skill being tested.
+
+    Settings: `unfinished.warning` and `unfinished.error`.
+    """
+    for hit in case.affected("limit_stopped"):
+        causes = Counter(trial.cause for trial in hit.trials if trial.cause)
+        yield found_in(
+            case,
+            hit,
+            case.policy.unfinished.severity(hit.share),
+            f"{hit} trials were stopped by a limit{' on ' * bool(causes)}{listed(list(causes))}: "
+            f"{hit.share:.1%} of the weight.",
+            help="Raise the limit and rerun these trials.",
+            evidence={"causes": dict(causes)},
+        )

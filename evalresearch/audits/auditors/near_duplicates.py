@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor
+from evalresearch.audits.case import Case
+from evalresearch.audits.repeats import repeat_findings
+from evalresearch.core.findings import Finding
+
+
+@auditor("DU002", "duplicates")
+def near_duplicates(case: Case) -> Iterator[Finding]:
+    """Questions with the same key and numbers, in nearly the same words.
+
+    Sentences that other questions share, such as instructions, are set aside first. One template
+    filled with different numbers, or having different keys, makes different questions.
+
+    Why it matters: a reworded copy is passed or failed with its original, so it adds weight and
+    no information.
+
+    When it misfires: one changed word makes a new question with the same key. It misses a free
+    paraphrase.
+
+    Settings: `measurement.similarity` and `duplicates.warning`. It is at most a warning.
+    """
+    return repeat_findings(case, "near-duplicate", "nearly repeat another", proved=False)

@@ -1,0 +1,45 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor, found_in, listed
+from evalresearch.audits.case import Case
+from evalresearch.core.findings import Finding
+
+_REPORTED_ELSEWHERE = ("judge_truncated", "budget", "deadline")
+_CAUSES = {
+    "no_verdict": "the judge gave no verdict",
+    "judge_error": "the call to the judge failed",
+    "grader_error": "the grader failed",
+    "not_recorded": "no grade was recorded",
+}
+
+
+@auditor("GR003", "grader")
+def no_verdict(case: Case) -> Iterator[Finding]:
+    """Trials without a grade: the grader crashed, the judge gave no verdict, or none was recorded.
+
+    Why it matters: they leave the denominator or are scored as wrong, while the run reports
+    success. Unusual replies are the likeliest to break a grader.
+
+    When it misfires: grading is a later step that has not been run yet.
+
+    Settings: `graders.warning` and `graders.error`.
+    """
+    for cell in case.cells:
+        trials = [t for t in cell.by_outcome["ungraded"] if t.cause not in _REPORTED_ELSEWHERE]
+        trials += [t for t in cell.by_outcome["not_run"] if t.cause == "not_recorded"]
+        if not trials:
+            continue
+        hit = case.part(cell, trials)
+        causes = Counter(trial.cause for trial in trials)
+        why = listed([_CAUSES[cause] for cause in causes if cause in _CAUSES])
+        yield found_in(
+            case,
+            hit,
+            case.policy.graders.severity(hit.share),
+            f"{hit} trials have no grade, {hit.share:.1%} of the weight{': ' * bool(why)}{why}.",
+            help="Choose questions whose grades were recorded, or quote the bounds."
+            if set(causes) == {"not_recorded"}
+            else "Read the grader's output on these trials, repair it or its prompt, and regrade.",
+            evidence={"causes": dict(causes)},
+        )

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor, counted, found, listed
+from evalresearch.audits.case import Case, group
+from evalresearch.core.findings import Finding
+
+
+@auditor("ME007", "not-checked")
+def not_checked(case: Case) -> Iterator[Finding]:
+    """What the input does not record, and which checks could therefore not be made.
+
+    Why it matters: no finding is not the same as no fault. A log without finish reasons can hide
+    any amount of truncation.
+
+    When it misfires: never; it is a note about the input, not about the evaluation.
+
+    Settings: none.
+    """
+    gaps = dict(_gaps(case))
+    origins = case.evaluation.origins.values()
+    for tool, same in group(origins, lambda origin: origin.tool).items():
+        if absent := list(dict.fromkeys(item for origin in same for item in origin.cannot_show)):
+            gaps[tool] = f"{tool} does not record {listed(absent, 9)}."
+    if gaps:
+        yield found(
+            "note",
+            " ".join(gaps.values()),
+            help="Record prompts, replies, finish reasons and token counts to have these checked.",
+            evidence={"gaps": gaps},
+        )
+
+
+def _gaps(case: Case) -> Iterator[tuple[str, str]]:
+    replies = [trial for trial in case.trials if trial.completed]
+    if not case.trials:
+        yield "trials", "Without trials, truncation, exhaustion and grading were not checked."
+    if count := sum(not task.prompt for task in case.tasks.values()):
+        missing = counted(count, "question")
+        yield "prompts", f"Duplicates and leaks were not checked in {missing} without text."
+    if count := sum(t.text is None or not case.tasks[t.task_id].answer for t in replies):
+        yield (
+            "replies",
+            f"Grades were not checked in {counted(count, 'trial')} without reply or key.",
+        )
+    blind = [t for t in replies if not t.finish_reason and (not t.usage or t.usage.estimated)]
+    if count := sum(trial.text is None for trial in blind):
+        missing = counted(count, "trial")
+        yield "finish_reasons", f"Cut-offs could not be seen in {missing} without a finish reason."
+    if count := sum(trial.text is not None for trial in blind):
+        yield (
+            "usage",
+            f"Cut-offs could only be inferred from the text in {counted(count, 'trial')}.",
+        )
+    projection = case.evaluation.projection
+    if projection and any(cost.usd is None for cost in projection.expected.values()):
+        yield "prices", "Dollars could not be projected for candidates without a price."

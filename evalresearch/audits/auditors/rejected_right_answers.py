@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import auditor
+from evalresearch.audits.case import Case
+from evalresearch.audits.misgrading import disputed, reads_as
+from evalresearch.core.findings import Finding
+
+
+@auditor("GR001", "grader")
+def rejected_right_answers(case: Case) -> Iterator[Finding]:
+    """Replies graded wrong whose final answer, read tolerantly, matches the key.
+
+    Why it matters: a strict extractor rejects "$1,600" for 1600, or a right call in a code fence.
+    Models differ in such habits, so the ranking comes to measure house style.
+
+    When it misfires: the prompt demands an exact format, and obeying it is part of the test.
+
+    Settings: `graders.warning` and `graders.error`.
+    """
+    for hit in case.affected("finished", reads_as(case, grade=0, right=True)):
+        yield disputed(
+            case,
+            hit,
+            case.policy.graders.severity(hit.share),
+            "look right but were graded wrong",
+            grade=1,
+            proved=False,
+            help="Use a grader that reads the final answer (numeric, math, choice), and regrade.",
+        )

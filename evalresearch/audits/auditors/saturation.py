@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+from statistics import median
+
+from evalresearch.audits.auditor import auditor, counted, found
+from evalresearch.audits.case import Case
+from evalresearch.audits.weights import mean_score
+from evalresearch.core.findings import Finding
+
+
+@auditor("ME001", "saturation")
+def saturation(case: Case) -> Iterator[Finding]:
+    """A domain so easy, or so hard, that candidates bunch at one end of the scale.
+
+    It is a warning when the median of three or more candidates is at the ceiling or the floor.
+    It is a note with fewer candidates or under ten questions, and when over half of the questions
+    are passed by all or failed by all. Only finished replies count towards the floor.
+
+    Why it matters: bunched scores cannot rank, and cannot follow a benchmark that has a spread.
+
+    When it misfires: the suite is a regression test that every model should pass.
+
+    Settings: `measurement.saturated` and `measurement.floor`.
+    """
+    policy = case.policy.measurement
+    for domain, every in case.cells_by_domain.items():
+        cells = [cell for cell in every if cell.tally.finished]
+        if not cells:
+            continue
+        ids = [task.id for task in case.domains[domain] if task.id in case.grades]
+        high = median(cell.tally.score or 0.0 for cell in cells)
+        low = median(mean_score(cell.by_outcome["finished"]) or 0.0 for cell in cells)
+        ends = (
+            ("ceiling", 1, high, high >= policy.saturated, "passed", "harder"),
+            ("floor", 0, low, max(low, high) <= policy.floor, "failed", "easier"),
+        )
+        for end, grade, score, bunched, verb, remedy in ends:
+            flat = [id for id in ids if set(case.grades[id].values()) == {grade}]
+            if bunched or (len(cells) >= 3 and len(flat) > len(ids) / 2):
+                yield found(
+                    "warning" if bunched and len(cells) >= 3 and len(ids) >= 10 else "note",
+                    f"The median score of {counted(len(cells), 'candidate')} is {score:.3f}, and "
+                    f"{len(flat):,} of {len(ids):,} questions are {verb} by all who finished them.",
+                    domain=domain,
+                    consequence="Those questions cost money and separate nobody.",
+                    help=f"Replace some of them with {remedy} ones.",
+                    tasks=flat,
+                    evidence={"end": end, "median": score, "count": len(flat), "of": len(ids)},
+                )

@@ -1,0 +1,71 @@
+import math
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from statistics import NormalDist
+
+from evalresearch.audits.auditor import (
+    auditor,
+    counted,
+    found,
+    listed,
+)
+from evalresearch.audits.case import Case, Cell, group
+from evalresearch.audits.weights import effective_count
+from evalresearch.core.findings import Finding
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@auditor("ME004", "precision")
+def too_few_questions(case: Case) -> Iterator[Finding]:
+    """Too few questions to tell neighbouring candidates apart. This is only ever a note.
+
+    Neighbours in the ranking are compared question by question, with a 95% interval on the
+    weighted difference. With fewer than two candidates, it gives the widest margin that one score
+    can have, if that is over 0.1.
+
+    Why it matters: another draw of questions could put those candidates in the other order.
+
+    When it misfires: the candidates really are equal, or you care only about these very questions.
+
+    Settings: none.
+    """
+    for domain, tasks in case.domains.items():
+        cells = [c for c in case.cells_by_domain.get(domain, []) if c.tally.score is not None]
+        cells.sort(key=lambda cell: -(cell.tally.score or 0))
+        effective = effective_count(task.weight for task in tasks)
+        if not effective:
+            continue
+        margin = min(1.0, _Z * 0.5 / math.sqrt(effective))
+        grades = [(cell.candidate, _grades(cell)) for cell in cells]
+        tied = [[a, b] for (a, x), (b, y) in pairwise(grades) if not _separated(case, x, y)]
+        if tied:
+            message = (
+                f"With {counted(len(tasks), 'question')}, {len(tied):,} of {len(cells) - 1:,} gaps "
+                f"between neighbours are within noise, as between {listed(tied[0])}."
+            )
+        elif len(cells) < 2 and margin > 0.1:
+            message = f"With {counted(len(tasks), 'question')}, a score is good to ±{margin:.2f}."
+        else:
+            continue
+        yield found(
+            "note",
+            message,
+            domain=domain,
+            help="Add questions: four times as many halve the margin.",
+            evidence={"effective_count": effective, "margin": margin, "unseparated": tied},
+        )
+
+
+def _grades(cell: Cell) -> dict[str, float]:
+    by_task = group((trial for trial in cell.trials if trial.completed), lambda t: t.task_id)
+    return {id: sum(t.score or 0.0 for t in trials) / len(trials) for id, trials in by_task.items()}
+
+
+def _separated(case: Case, first: Mapping[str, float], second: Mapping[str, float]) -> bool:
+    gaps = [(case.tasks[id].weight, first[id] - second[id]) for id in first if id in second]
+    total = sum(weight for weight, _ in gaps)
+    # The variance is taken about zero, as in McNemar's test, so that it holds for few questions.
+    return bool(total) and abs(sum(w / total * gap for w, gap in gaps)) > _Z * math.sqrt(
+        sum((w / total * gap) ** 2 for w, gap in gaps)
+    )

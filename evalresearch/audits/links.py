@@ -1,0 +1,121 @@
+"""Which tasks are not independent questions: repeats, near-repeats, and those asked in one call."""
+
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nsmallest
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from evalresearch.audits.policy import Measurement
+from evalresearch.core.tasks import Task
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
+_WORD = re.compile(r"\w+|[-+*/<>=^%]")
+# A pair that shares 80% of its phrases has none of its six smallest hashes in common about one
+# time in 700. Comparing each task with only a few others in a bucket keeps the search linear.
+_SKETCH = 6
+_NEIGHBOURS = 8
+
+
+class Link(NamedTuple):
+    first: str
+    second: str
+    kind: Literal["duplicate", "near-duplicate", "shared-call"]
+
+
+def task_graph(tasks: Iterable[Task], similarity: float | None = None) -> "nx.Graph[str]":
+    """Every task id as a node, and an edge with a `kind` between tasks that are linked.
+
+    Its connected components are the independent questions, which a bootstrap should draw.
+    """
+    import networkx as nx
+
+    tasks = list(tasks)
+    graph: nx.Graph[str] = nx.Graph()
+    graph.add_nodes_from(task.id for task in tasks)
+    for link in find_links(tasks, similarity or Measurement().similarity):
+        graph.add_edge(link.first, link.second, kind=link.kind)
+    return graph
+
+
+def clusters(links: Sequence[Link]) -> list[list[str]]:
+    """The groups of linked task ids, the largest first."""
+    if not links:
+        return []
+    import networkx as nx
+
+    graph = nx.Graph([(link.first, link.second) for link in links])
+    return sorted(map(sorted, nx.connected_components(graph)), key=lambda ids: (-len(ids), ids))
+
+
+def find_links(tasks: Iterable[Task], similarity: float) -> Iterator[Link]:
+    calls: dict[str, str] = {}
+    originals: dict[tuple[str, str], str] = {}
+    blocks: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+    for task in tasks:
+        if task.shared_call and (first := calls.setdefault(task.shared_call, task.id)) != task.id:
+            yield Link(first, task.id, "shared-call")
+        if not task.prompt:
+            continue
+        text, key = question_text(task).casefold(), key_text(task)
+        if (first := originals.setdefault(("".join(text.split()), key), task.id)) != task.id:
+            yield Link(first, task.id, "duplicate")
+        else:
+            # One template filled with other numbers, or having another key, is another question.
+            blocks[key, *_NUMBER.findall(text)].append((task.id, text))
+    if crowded := [block for block in blocks.values() if len(block) > 1]:
+        spread = Counter(
+            sentence
+            for block in blocks.values()
+            for sentence in {s for _, text in block for s in _SENTENCE_END.split(text)}
+        )
+        for block in crowded:
+            yield from _near_duplicates(block, spread, similarity)
+
+
+def question_text(task: Task) -> str:
+    """All that a candidate is given, whatever the order of the choices."""
+    setting = task.environment.model_dump_json() if task.environment else ""
+    return "\n".join([task.system, task.prompt, *sorted(task.choices), setting])
+
+
+def key_text(task: Task) -> str:
+    """The key without case or spacing, and as its choice's text where it is a letter."""
+    key = task.answer.strip().casefold()
+    if len(key) == 1 and 0 <= (index := ord(key) - ord("a")) < len(task.choices):
+        key = task.choices[index].casefold()
+    return "".join(key.split())
+
+
+def _near_duplicates(
+    block: Sequence[tuple[str, str]], spread: Counter[str], similarity: float
+) -> Iterator[Link]:
+    """Alike as a whole, and still alike without the sentences that other questions also have."""
+    buckets: dict[int, list[tuple[str, set[int], set[int]]]] = defaultdict(list)
+    for id, text in block:
+        own = _phrases(" ".join(s for s in _SENTENCE_END.split(text) if spread[s] == 1))
+        whole = _phrases(text)
+        sketch = nsmallest(_SKETCH, own)
+        earlier = {entry[0]: entry for key in sketch for entry in buckets[key][-_NEIGHBOURS:]}
+        for other, other_own, other_whole in earlier.values():
+            if min(_overlap(own, other_own), _overlap(whole, other_whole)) >= similarity:
+                yield Link(other, id, "near-duplicate")
+                break
+        for key in sketch:
+            buckets[key].append((id, own, whole))
+
+
+def _phrases(text: str) -> set[int]:
+    pairs = pairwise(_WORD.findall(text))
+    return {zlib.crc32(f"{a} {b}".encode(errors="replace")) for a, b in pairs}
+
+
+def _overlap(first: set[int], second: set[int]) -> float:
+    """Dice's coefficient."""
+    return 2 * len(first & second) / (len(first) + len(second))

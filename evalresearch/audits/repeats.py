@@ -1,0 +1,36 @@
+"""The finding shared by the auditors of exact and of near duplicates."""
+
+from collections.abc import Iterator
+
+from evalresearch.audits.auditor import at_most_warning, found, listed
+from evalresearch.audits.case import Case, group
+from evalresearch.audits.links import clusters
+from evalresearch.audits.weights import reweighted
+from evalresearch.core.findings import Finding
+
+
+def repeat_findings(case: Case, kind: str, wording: str, *, proved: bool) -> Iterator[Finding]:
+    """`tasks` holds the copies; `evidence["groups"]` has each with its original, which is first."""
+    groups = clusters([link for link in case.links if link.kind == kind])
+    original = {copy: ids[0] for ids in groups for copy in ids[1:]}
+    for domain, copies in group(original, lambda id: case.tasks[id].domain).items():
+        share = case.share(domain, copies)
+        severity = case.policy.duplicates.severity(share)
+        kept = {task.id: task.weight * (task.id not in original) for task in case.domains[domain]}
+        scores, effect = reweighted(case.cells_by_domain.get(domain, []), "Without them", kept)
+        by_original = group(copies, original.__getitem__)
+        yield found(
+            severity if proved else at_most_warning(severity),
+            f"{len(copies):,} of {len(kept):,} questions {wording}, {share:.1%} of the weight: "
+            f"{listed([f'{copy} = {original[copy]}' for copy in copies])}.",
+            proved=proved,
+            domain=domain,
+            consequence=effect or "One question is paid for and counted more than once.",
+            help="Keep one question of each group, and write new ones in place of the rest.",
+            tasks=copies,
+            evidence={
+                "share": share,
+                "groups": [[first, *rest] for first, rest in by_original.items()],
+                "scores": scores,
+            },
+        )
