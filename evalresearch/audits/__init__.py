@@ -13,6 +13,7 @@ from evalresearch.audits.catalogue import (
 from evalresearch.audits.costs import PanelCost, panel_cost
 from evalresearch.audits.cutoffs import mark_cut_offs
 from evalresearch.audits.links import task_graph
+from evalresearch.audits.manual import manual
 from evalresearch.audits.policy import Policy, Waiver
 from evalresearch.audits.weights import effective_count
 
@@ -31,6 +32,7 @@ __all__ = [
     "find_auditor",
     "found",
     "load_policy",
+    "manual",
     "mark_cut_offs",
     "panel_cost",
     "tally",

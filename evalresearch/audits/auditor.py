@@ -25,6 +25,10 @@ class Auditor:
     def doc(self) -> str:
         return inspect.getdoc(self.check) or ""
 
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]
+
 
 def auditor(code: str, kind: str) -> Callable[[Check], Auditor]:
     """Make an auditor of a function. Its docstring is what `audit --explain CODE` prints."""

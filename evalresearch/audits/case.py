@@ -18,6 +18,7 @@ from evalresearch.core.trials import Outcome, Trial
 
 K = TypeVar("K")
 V = TypeVar("V")
+_OURS = Origin()
 
 
 class Standing(Record):
@@ -75,7 +76,7 @@ class Case:
         self.trials = mark_cut_offs(evaluation)
 
     def origin(self, candidate: str) -> Origin:
-        return self.evaluation.origins.get(candidate) or Origin()
+        return self.evaluation.origins.get(candidate) or _OURS
 
     @cached_property
     def domains(self) -> dict[str, list[Task]]:
@@ -129,10 +130,16 @@ class Case:
 
     @cached_property
     def suites(self) -> list[list[Task]]:
-        """Tasks that were asked together. Two tools' logs may hold one question without fault."""
-        if all(origin.tool == Origin().tool for origin in self.evaluation.origins.values()):
+        """Tasks that were asked together. Two runs or data sets may share a question freely."""
+        if self.evaluation.piloted is not None:
             return [list(self.tasks.values())]
-        return list(self.domains.values())
+        asked = {trial.task_id: trial.candidate for trial in self.trials}
+
+        def suite(task: Task) -> str:
+            origin = self.origin(asked.get(task.id, ""))
+            return origin.path if origin.tool == _OURS.tool else task.source
+
+        return list(group(self.tasks.values(), suite).values())
 
     @cached_property
     def links(self) -> list[Link]:

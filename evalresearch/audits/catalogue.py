@@ -14,6 +14,7 @@ from evalresearch.audits.policy import Policy
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.evaluation import Evaluation
 from evalresearch.core.findings import Finding, Severity, Tally
+from evalresearch.core.progress import Progress, silent
 from evalresearch.core.settings import locate, read_settings
 
 ENTRY_POINTS = "evalresearch.auditors"
@@ -79,11 +80,12 @@ def examine(evaluation: Evaluation, policy: Policy) -> list[Finding]:
     return examine_case(Case(evaluation, policy))
 
 
-def examine_case(case: Case) -> list[Finding]:
+def examine_case(case: Case, progress: Progress = silent) -> list[Finding]:
     findings = []
-    for auditor in catalogue().values():
+    for done, auditor in enumerate(catalogue().values(), 1):
         for finding in sorted(auditor.check(case), key=lambda f: -f.evidence.get("share", 0)):
             finding = finding.model_copy(update={"code": auditor.code, "kind": auditor.kind})
             findings.append(finding.model_copy(update={"waiver": case.policy.waiver_for(finding)}))
+        progress("Auditing", done, len(catalogue()))
     severities = get_args(Severity)
     return sorted(findings, key=lambda f: (f.waiver is not None, severities.index(f.severity)))

@@ -25,13 +25,8 @@ def no_verdict(case: Case) -> Iterator[Finding]:
 
     Settings: `graders.warning` and `graders.error`.
     """
-    for cell in case.cells:
-        trials = [t for t in cell.by_outcome["ungraded"] if t.cause not in _REPORTED_ELSEWHERE]
-        trials += [t for t in cell.by_outcome["not_run"] if t.cause == "not_recorded"]
-        if not trials:
-            continue
-        hit = case.part(cell, trials)
-        causes = Counter(trial.cause for trial in trials)
+    for hit in case.affected("ungraded", lambda trial: trial.cause not in _REPORTED_ELSEWHERE):
+        causes = Counter(trial.cause for trial in hit.trials)
         why = listed([_CAUSES[cause] for cause in causes if cause in _CAUSES])
         yield found_in(
             case,

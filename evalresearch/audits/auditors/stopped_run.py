@@ -11,6 +11,7 @@ _ENDINGS = {
     "time": "time ran out",
     "aborted": "the run was aborted",
     "killed": "the run was killed",
+    "not_recorded": "nothing was recorded for them",
     "provider": "the provider refused further calls",
 }
 
@@ -24,21 +25,25 @@ def stopped_run(case: Case) -> Iterator[Finding]:
 
     When it misfires: the run is still going, or you stopped it on purpose.
 
-    Settings: `unfinished.error`. A stop is always a warning at least.
+    Settings: `unfinished.warning` and `unfinished.error`. A known stop is always a warning at
+    least; rows that are merely absent from a table are suspected, and can be a note.
     """
     reported = set()
     for cell in case.cells:
         unjudged = [t for t in cell.by_outcome["ungraded"] if t.cause in ("budget", "deadline")]
-        undone = [t for t in cell.by_outcome["not_run"] if t.cause != "not_recorded"] + unjudged
+        undone = cell.by_outcome["not_run"] + unjudged
         if undone:
             reported.add(cell.candidate)
             hit = case.part(cell, undone)
+            severity = case.policy.unfinished.severity(hit.share)
+            stopped = any(trial.cause != "not_recorded" for trial in undone)
             yield found_in(
                 case,
                 hit,
-                at_least_warning(case.policy.unfinished.severity(hit.share)),
+                at_least_warning(severity) if stopped else severity,
                 f"{hit} trials were left undone, {hit.share:.1%} of the weight"
                 f"{_why(case, undone[0])}.",
+                proved=stopped,
                 help="Resume the run, with a larger budget if that ended it, before comparing "
                 "scores.",
                 evidence={"causes": sorted({trial.cause for trial in undone})},
