@@ -1,0 +1,7 @@
+"""Multi-turn tasks: a candidate acts through tools, within limits, and is graded by stage."""
+
+from evalresearch.tasks.agentic.kinds import environment_schemas, read_environment
+from evalresearch.tasks.agentic.proof import prove_environment
+from evalresearch.tasks.agentic.turns import Played, play
+
+__all__ = ["Played", "environment_schemas", "play", "prove_environment", "read_environment"]
