@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import get_args
 
 from evalresearch.core.costs import Cost, Wallet
@@ -68,6 +69,17 @@ def dollars(usd: float | None) -> str:
     if usd is None:
         return "unknown"
     return f"${usd:,.{1 - math.floor(math.log10(usd)) if 0 < usd < 0.1 else 2}f}"
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    """The dollars are those that are known, or None if none are."""
+    costs = list(costs)
+    known = [cost.usd for cost in costs if cost.usd is not None]
+    return Cost(
+        usd=round(math.fsum(known), 9) if known else None,
+        tokens=sum(cost.tokens for cost in costs),
+        calls=sum(cost.calls for cost in costs),
+    )
 
 
 def spend(store: Store) -> dict[Wallet, Spend]:

@@ -43,3 +43,10 @@ UnsafeNoSandbox = Annotated[
         "--unsafe-no-sandbox", help="Run model-written code even where there is no sandbox."
     ),
 ]
+BudgetUsd = Annotated[float | None, _option("--budget-usd", "X", "Spend at most this in all.")]
+BudgetTokens = Annotated[
+    int | None, _option("--budget-tokens", "N", "Use at most this many tokens, in and out.")
+]
+BudgetCalls = Annotated[
+    int | None, _option("--budget-calls", "N", "Make at most this many calls, retries included.")
+]

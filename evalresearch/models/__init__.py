@@ -1,6 +1,7 @@
 """Metered calls to live, local or recorded candidates."""
 
 from evalresearch.models.caller import Caller
+from evalresearch.models.hosted import missing_keys
 from evalresearch.models.prices import cost_of, worst_cost
 from evalresearch.models.recorded import FINISHED_SHARE_OF_CAP, NotRecorded, Recordings
 from evalresearch.models.replies import Replies
@@ -16,6 +17,7 @@ __all__ = [
     "cost_of",
     "count_tokens",
     "input_tokens",
+    "missing_keys",
     "named_candidate",
     "output_cap",
     "priced",

@@ -236,7 +236,7 @@ class Caller:
 
 def _pause_seconds(failure: Failure, attempt: int) -> float | None:
     """None when there is to be no further attempt."""
-    if not failure.retry or attempt >= ATTEMPTS:
+    if failure.fatal or not failure.retry or attempt >= ATTEMPTS:
         return None
     if (asked := failure.retry_after_seconds) is not None:
         return asked * random.uniform(1, 1.2) if asked <= LONGEST_WAIT_SECONDS else None

@@ -39,14 +39,14 @@ def http_failure(status: int, body: str, headers: Mapping[str, str]) -> Failure:
     turned_away = (status < 500 and status not in (408, 499)) or status in (503, 529)
     usage = Usage() if turned_away else None
     if status == 402 or _NO_CREDIT.search(body):
-        return Failure(f"{message} (add credit to the account)", usage, retry=False, fatal=True)
+        return Failure(f"{message} (add credit to the account)", usage, fatal=True)
     flagged = "moderation" in body or "flagged" in body  # OpenRouter's 403 for a single prompt.
     if status == 401 or (status == 403 and not flagged) or _BAD_KEY.search(body):
         advice = "check the key; a base URL gets one only through --api-key-env"
-        return Failure(f"{message} ({advice})", usage, retry=False, fatal=True)
+        return Failure(f"{message} ({advice})", usage, fatal=True)
     if status in (404, 405) or status < 400:
         advice = "check the model's name and any base URL, which usually ends in /v1"
-        return Failure(f"{message} ({advice})", usage, retry=False, fatal=True)
+        return Failure(f"{message} ({advice})", usage, fatal=True)
     return Failure(
         message,
         usage,

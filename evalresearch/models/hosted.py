@@ -7,6 +7,7 @@ from typing import Any
 
 from evalresearch.core.calls import Reply, Request, Usage
 from evalresearch.core.candidates import Candidate
+from evalresearch.core.errors import InputError
 from evalresearch.models.chat import permitted, read_reply, request_body
 from evalresearch.models.failures import Failure, http_failure
 from evalresearch.models.routes import api_key
@@ -18,6 +19,7 @@ _TRANSLATED = {
     "reasoning_effort", "response_format", "seed", "stop", "temperature", "thinking",
     "tool_choice", "top_logprobs", "top_p", "user",
 }  # fmt: skip
+_NO_PROVIDER = 'LiteLLM knows no provider for "{}". Write PROVIDER/MODEL, or give a base URL.'
 
 
 @cache
@@ -31,6 +33,18 @@ def load_litellm() -> Any:
     litellm.telemetry = False
     litellm.suppress_debug_info = True  # It prints to standard output, which `--json` owns.
     return litellm
+
+
+def missing_keys(candidate: Candidate) -> list[str]:
+    """The variables that a call would need and not find."""
+    if api_key(candidate) or candidate.base_url or candidate.backend != "litellm":
+        return []
+    litellm = load_litellm()
+    try:
+        litellm.get_llm_provider(candidate.model)
+    except litellm.BadRequestError:
+        raise InputError(_NO_PROVIDER.format(candidate.model)) from None
+    return list(litellm.validate_environment(candidate.model)["missing_keys"])
 
 
 async def complete(candidate: Candidate, request: Request) -> Reply:
@@ -54,6 +68,8 @@ async def complete(candidate: Candidate, request: Request) -> Reply:
     try:
         response = await litellm.acompletion(**arguments)
     except Exception as error:
+        if "LLM Provider NOT provided" in str(error):
+            raise Failure(_NO_PROVIDER.format(candidate.model), Usage(), fatal=True) from None
         raise _failure(error) from None
     return read_reply(response.model_dump(warnings=False), request.max_tokens)
 
@@ -65,9 +81,10 @@ def _failure(error: Exception) -> Failure:
     causes = list(_causes(error))
     if any(isinstance(cause, httpx.ConnectError) for cause in causes):
         return Failure(f"cannot connect: {error}", Usage())
+    if type(error).__name__ == "UnsupportedParamsError":
+        return Failure(str(error), Usage(), fatal=True)
     headers = getattr(error, "litellm_response_headers", None) or {}
-    failure = http_failure(getattr(error, "status_code", None) or 500, str(error), headers)
-    return failure
+    return http_failure(getattr(error, "status_code", None) or 500, str(error), headers)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

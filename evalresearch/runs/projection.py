@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from evalresearch import graders
-from evalresearch.budgets import Budget
+from evalresearch.budgets import Budget, total
 from evalresearch.core.calls import Usage
 from evalresearch.core.candidates import Candidate
 from evalresearch.core.costs import Cost, Projection
@@ -58,8 +58,8 @@ def project(
             low, high = _task_costs(task, candidate, options, seen, piloted=bool(own))
             likely += low
             most += high
-        expected[candidate.name] = _total(likely, options.repeats)
-        worst[candidate.name] = _total(most, options.repeats)
+        expected[candidate.name] = total(likely * options.repeats)
+        worst[candidate.name] = total(most * options.repeats)
     return Projection(
         expected=expected,
         worst=worst,
@@ -136,12 +136,3 @@ def _judge_cap(task: Task) -> int:
 
 def _usage(read: float, written: float, share: float = 1) -> Usage:
     return Usage(input_tokens=math.ceil(read * share), output_tokens=math.ceil(written * share))
-
-
-def _total(costs: Sequence[Cost], repeats: int) -> Cost:
-    known = [cost.usd for cost in costs if cost.usd is not None]
-    return Cost(
-        usd=round(math.fsum(known) * repeats, 9) if known else None,
-        tokens=sum(cost.tokens for cost in costs) * repeats,
-        calls=sum(cost.calls for cost in costs) * repeats,
-    )

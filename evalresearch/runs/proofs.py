@@ -1,14 +1,21 @@
-"""Have tasks prove themselves, which calls no model."""
+"""Find out whether tasks can be asked and graded, which calls no model."""
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evalresearch import graders
+from evalresearch.core.candidates import Candidate
+from evalresearch.core.errors import InputError
+from evalresearch.core.findings import Finding, Severity
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.tasks import Task
 from evalresearch.runs.options import RunOptions
 from evalresearch.sandbox import Sandbox
+
+_SHOWN = 5
+_LENIENT = "Make the grader stricter."
+"""How a proof ends its complaint about a wrong answer that passed."""
 
 
 async def prove_tasks(
@@ -32,3 +39,52 @@ async def prove_tasks(
 
     await asyncio.gather(*(work() for _ in range(os.cpu_count() or 1)))
     return {task.id: problems[task.id] for task in tasks if problems[task.id]}
+
+
+def proof_findings(problems: Mapping[str, list[str]]) -> list[Finding]:
+    """An error for tasks that cannot pass a right answer, which would waste what is paid for them.
+
+    Only a warning for those that pass a probe: a fair question may well hold its own key.
+    """
+    lenient = [id_ for id_, found in problems.items() if all(p.endswith(_LENIENT) for p in found)]
+    broken = sorted(problems.keys() - set(lenient))
+    cases: list[tuple[list[str], Severity, str, str]] = [
+        (
+            broken,
+            "error",
+            "failed their proof",
+            "Right answers may be graded wrong, or not at all.",
+        ),
+        (lenient, "warning", "passed a wrong answer", "Scores on them may be too high."),
+    ]
+    return [
+        Finding(
+            code="PROOF",
+            kind="grader",
+            severity=severity,
+            certainty="proved",
+            message=f"Tasks that {what}: {len(ids):,}."
+            + "".join(f'\n"{id_}": {problems[id_][0]}' for id_ in ids[:_SHOWN]),
+            consequence=consequence,
+            help="Repair the key or the grader. `assess --reuse RUN` regrades without new calls.",
+            tasks=tuple(ids),
+        )
+        for ids, severity, what, consequence in cases
+        if ids
+    ]
+
+
+def require_askable(
+    tasks: Sequence[Task], candidates: Sequence[Candidate], options: RunOptions
+) -> None:
+    """Refuse a suite whose replies would be paid for and then could not be graded."""
+    live = any(candidate.backend != "recorded" for candidate in candidates)
+    if options.repeats > 1 and any(candidate.backend == "recorded" for candidate in candidates):
+        raise InputError("a recorded candidate has one reply to each task. Leave out --repeats.")
+    for task in tasks:
+        if graders.needs_judge(task) and not options.judge:
+            raise InputError(f'task "{task.id}" needs a judge. Name one with --judge-model.')
+        if live and not (task.prompt or task.environment):
+            raise InputError(f'task "{task.id}" has no prompt, so no model can be asked it.')
+        if live and task.grader.kind == "recorded":
+            raise InputError(f'task "{task.id}" has only recorded grades. Give it a grader.')

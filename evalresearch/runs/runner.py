@@ -23,6 +23,7 @@ from evalresearch.store import Store
 GRACE_SECONDS = 10
 """How long an interrupted run waits for the replies that it has already paid for."""
 
+_REPLAYS_PER_WRITE = 200
 _SETTLED = ("finished", "truncated", "limit_stopped")
 
 
@@ -84,6 +85,7 @@ class _Work:
         self.judge_down: str | None = None
         self.label = "Assessing" if wallet == "assessment" else "Piloting"
         self.done = self.total = 0
+        self.unsaved: list[Trial] = []
 
     async def through(self, plan: Plan, width: int) -> None:
         """Workers share one queue, so a fast candidate is never more than `width` calls ahead."""
@@ -123,7 +125,8 @@ class _Work:
             self._keep(slot, await self._trial(slot))
             self.done += 1
             self.runner.progress(self.label, self.done, self.total)
-            await asyncio.sleep(0)  # A replay never waits, and Ctrl-C is only seen at a wait.
+            if not self.unsaved:
+                await asyncio.sleep(0)  # A replay never waits, and Ctrl-C is only seen at a wait.
 
     async def _trial(self, slot: Slot) -> Trial:
         task_id, name, repeat = slot
@@ -161,8 +164,18 @@ class _Work:
             raise
 
     def _keep(self, slot: Slot, trial: Trial) -> None:
-        self.runner.store.add_trial(self.wallet, self.tasks[slot[0]], trial)
         self.trials[slot] = trial
+        self.unsaved.append(trial)
+        # A replay that a kill leaves unsaved is made again from its stored reply, for nothing.
+        recorded = self.candidates[trial.candidate].backend == "recorded"
+        if not recorded or len(self.unsaved) >= _REPLAYS_PER_WRITE:
+            self._save()
+
+    def _save(self) -> None:
+        with self.runner.store.transaction():
+            for trial in self.unsaved:
+                self.runner.store.add_trial(self.wallet, self.tasks[trial.task_id], trial)
+        self.unsaved.clear()
 
     def close(self, plan: Plan) -> tuple[list[Trial], dict[str, str]]:
         """Every planned trial, with the reason for each candidate that was left unfinished."""
@@ -171,6 +184,7 @@ class _Work:
             for slot in slots:
                 if slot not in self.trials:
                     self._keep(slot, not_run(slot, self.stops[slot[1]][0]))
+            self._save()
         trials = [self.trials[slot] for slot in slots]
         answered = {trial.candidate for trial in trials if trial.usage}
         stops: dict[str, str] = {}
