@@ -1,4 +1,4 @@
-"""The most that any evaluator could reach, since one score per domain must serve all its targets."""
+"""The most that any evaluator could reach, as one score in a domain must serve all its targets."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -25,6 +25,8 @@ class PanelSettings(Record):
     """A caveat to show with every result."""
     min_candidates: int = Field(default=6, ge=2)
     """Candidates that must have both scores for a target to count."""
+    published_random: dict[str, float] = {}
+    """The `score` and `pa` of a random suite, for a panel where measuring them would cost money."""
     extends: str | None = None
     """A panel that supplies the candidates, targets and references which this folder lacks."""
     bank: list[str] = []
@@ -84,7 +86,7 @@ def _read(folders: tuple[Path, ...], settings_json: str, stamp: object) -> tuple
         candidates[name] = candidates[name].model_copy(update={"client": "recorded"})
     panel = Panel(
         name=folders[0].name,
-        **settings.model_dump(include={"description", "note", "min_candidates"}),
+        **settings.model_dump(exclude={"extends", "bank"}),
         candidates=candidates,
         targets=by_name,
         references=references,

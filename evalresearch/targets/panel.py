@@ -43,6 +43,7 @@ class Panel(Record):
     """Display names, each mapped to its candidate."""
     published: dict[str, dict[str, dict[str, float]]] = {}
     """Earlier evaluators' scores, by evaluator, domain and candidate."""
+    published_random: dict[str, float] = {}
     bank: SkipValidation[dict[str, Task]] = Field(default={}, exclude=True, repr=False)
     recordings: SkipValidation[dict[tuple[str, str], Response]] = Field(
         default={}, exclude=True, repr=False
@@ -82,9 +83,16 @@ class Panel(Record):
             else half.references[name]
             for name, t in targets.items()
         }
-        changes = {"targets": targets, "references": references, "published": {}, "description": ""}
-        minimum = min(LAB_MINIMUM, self.min_candidates)
-        return half.model_copy(update=changes | {"min_candidates": minimum})
+        return Panel(
+            name=self.name,
+            note=self.note,
+            min_candidates=min(LAB_MINIMUM, self.min_candidates),
+            candidates=half.candidates,
+            targets=targets,
+            references=references,
+            bank=half.bank,
+            recordings=half.recordings,
+        )
 
 
 def to_unit_range(ratings: dict[str, float]) -> dict[str, float]:

@@ -1,0 +1,51 @@
+"""The five steps. Each returns its changes to the graph's state."""
+
+from evalresearch.agents.desk import Result
+from evalresearch.agents.methodical import repairs, selection, synthesis
+from evalresearch.agents.methodical.job import Job
+from evalresearch.agents.sampling import shares
+
+
+def draft(job: Job) -> Result:
+    """Take from the bank what it can give, and generate the rest."""
+    banked = job.brief["bank"]["domains"]
+    quotas = shares(job.size, job.brief["rules"]["required_domains"])
+    if wanted := sum(quota for domain, quota in quotas.items() if domain in banked):
+        selection.draft_from_bank(job, wanted)
+    for domain in quotas:
+        synthesis.fill(job, domain, quotas[domain] if job.brief["families"] else 0)
+    return {"tried": job.tried}
+
+
+def pilot(job: Job) -> Result:
+    """Once the pilot money is gone no repair could be checked, so only the cost is looked at."""
+    return {"tried": job.tried | {"spent": bool(job.desk.use("pilot")["stopped"])}}
+
+
+def audit(job: Job) -> Result:
+    return {"findings": [finding["code"] for finding in job.audit["findings"]]}
+
+
+def repair(job: Job) -> Result:
+    changed = repairs.cost(job)
+    if not job.tried["spent"] and not changed:
+        changed = any(
+            [repairs.broken_tasks(job), repairs.cut_offs_in_bank(job), repairs.families(job)]
+        )
+    return {"changed": changed, "round": job.round + changed, "tried": job.tried}
+
+
+def freeze(job: Job) -> None:
+    claims = []
+    if (score := job.audit["agreement"]["score"]) is not None:
+        text = f"Its Score on the few development candidates is {score:.1f}, which is noisy."
+        claims.append({"text": text, "events": [job.audit["event"]], "figure": round(score, 1)})
+    reasons = {"": f"No repair that I know cured it in {job.round} rounds."}
+    if job.tried["spent"]:
+        reasons[""] = "Pilots were stopped before it could be repaired."
+    elif job.brief["rules"]["recorded"]:
+        reasons["truncation"] = (
+            "A recorded cap cannot be raised. Cut-off tasks were swapped wherever the bank had an "
+            "equally hard one with fewer cut-offs; dropping the rest would make the suite too easy."
+        )
+    job.desk.submit(job.audit, claims, reasons)

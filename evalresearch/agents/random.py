@@ -1,0 +1,35 @@
+"""The baseline: a random sample, frozen without a pilot."""
+
+from random import Random
+
+from pydantic import Field
+
+from evalresearch.agents.desk import Desk
+from evalresearch.agents.researcher import Assignment, Researcher
+from evalresearch.agents.sampling import shares, stratified
+from evalresearch.lab.bench import MIN_TASKS
+
+SIZE = 120
+
+
+class RandomResearcher(Researcher):
+    size: int = Field(default=SIZE, ge=MIN_TASKS)
+
+    def research(self, assignment: Assignment) -> None:
+        desk = Desk(assignment.lab, "random")
+        brief = desk.brief()
+        quotas = shares(self.size, brief["rules"]["required_domains"])
+        banked = [task for task in desk.bank() if task["domain"] in quotas]
+        # A domain that the bank lacks is drawn from the families, at difficulties left to chance.
+        generated = [d for d in quotas if d not in brief["bank"]["domains"]]
+        if wanted := self.size - sum(quotas[domain] for domain in generated):
+            ids = [task["id"] for task in stratified(banked, assignment.seed)[:wanted]]
+            desk.use("add_from_bank", ids=ids)
+        rng = Random(f"{assignment.seed}/difficulty")
+        for domain in generated:
+            families = brief["families"].items()
+            names = [n for n, f in families if f["domain"] == domain and not f["multi_turn"]]
+            for family, count in shares(quotas[domain], names[: quotas[domain]]).items():
+                settings = {"difficulty": round(rng.random(), 2), "seed": assignment.seed}
+                desk.use("generate_tasks", family=family, count=count, **settings)
+        desk.submit(desk.use("audit", full=True), [], {"": "A random baseline is not repaired."})

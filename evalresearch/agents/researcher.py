@@ -1,0 +1,83 @@
+"""A researcher is a settings file whose `kind` names the code that it drives."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import ValidationError
+
+from evalresearch.core.calls import Ask
+from evalresearch.core.errors import InputError, unknown_name
+from evalresearch.core.progress import Progress, silent
+from evalresearch.core.records import Record, explain
+from evalresearch.core.settings import locate, read_settings
+from evalresearch.core.tasks import Spec
+from evalresearch.lab import Lab
+
+# Imported on use, because LangGraph alone takes two seconds.
+_KINDS = {
+    "random": "random.RandomResearcher",
+    "methodical": "methodical.MethodicalResearcher",
+    "suite": "suite.SuiteResearcher",
+    "llm": "llm.LlmResearcher",
+    "command": "command.CommandResearcher",
+}
+
+
+class PausedError(Exception):
+    """The researcher waits for a person's decision, which `resume` brings."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that a researcher is given."""
+
+    lab: Lab
+    seed: int
+    folder: Path
+    """Its own place for checkpoints."""
+    ask: Ask | None = None
+    """Its model, paid from the researcher wallet. A repeated request gets the stored reply."""
+    decision: bool | str | None = None
+    """On resuming a pause: True to approve the freeze, or the reason for refusing it."""
+    progress: Progress = silent
+
+
+class Researcher(Record):
+    needs_model: ClassVar[bool] = False
+
+    kind: str
+    name: str = ""
+    """By default the name of its file."""
+    description: str = ""
+    gate: bool = True
+    """Freezing needs a review, and a waiver for each error-level finding. The paper had neither."""
+
+    def research(self, assignment: Assignment) -> None:
+        """Work until the suite is frozen. After a crash this is called again, and carries on."""
+        raise NotImplementedError
+
+    def resolved(self, folder: Path) -> "Researcher":
+        """With whatever its file names relative to `folder` made independent of it."""
+        return self
+
+
+def load_researcher(name: str | Path) -> Researcher:
+    """A built-in researcher, a TOML file like one, or any suite, which then stands as it is."""
+    path = locate("researcher", name)
+    if path.suffix.lower() != ".toml":
+        return researcher_from({"kind": "suite", "name": path.stem, "path": str(path)}, path)
+    spec = read_settings(path, Spec)
+    return researcher_from({"name": path.stem} | spec.model_dump(), path).resolved(path.parent)
+
+
+def researcher_from(settings: dict[str, Any], where: object) -> Researcher:
+    if (kind := settings["kind"]) not in _KINDS:
+        raise InputError(f"{where}: {unknown_name('kind of researcher', kind, _KINDS)}")
+    module, name = _KINDS[kind].split(".")
+    shape: type[Researcher] = getattr(import_module(f"evalresearch.agents.{module}"), name)
+    try:
+        return shape.model_validate(settings)
+    except ValidationError as error:
+        raise InputError(f"{where}: {explain(error)}.") from None

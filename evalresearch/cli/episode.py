@@ -1,0 +1,85 @@
+"""The summary of an episode."""
+
+from typing import TYPE_CHECKING
+
+from evalresearch.cli.agreement import LEGEND, pair, show_exclusions
+from evalresearch.cli.findings import show_candidates, show_findings
+from evalresearch.cli.spend import show_spend
+from evalresearch.cli.terminal import figure, heading, say, table
+
+if TYPE_CHECKING:
+    from evalresearch.study.episode_result import Episode
+    from evalresearch.study.rounds import Change, Round
+
+
+def show_episode(episode: "Episode") -> None:
+    say(
+        f"The researcher {episode.researcher} on the panel {episode.panel}, seed {episode.seed}",
+        "bold",
+    )
+    if episode.note:
+        say(episode.note, "dim")
+    for number, round_ in enumerate(episode.rounds):
+        _show_round(number, round_)
+    if suite := episode.suite:
+        say(f"\nFrozen: {suite.tasks} tasks, hash {suite.hash[:12]}.", "bold")
+        show_candidates(episode.candidates)
+        show_findings(episode.findings, limit=1)
+    show_spend(episode.spend)
+    if suite:
+        _show_agreement(episode)
+    say(f"\nSaved in {episode.run}")
+    if episode.stopped and not (suite and suite.forced):
+        say(f"Continue it with: evalresearch resume {episode.run}")
+
+
+def _show_round(number: int, round_: "Round") -> None:
+    heading(f"Round {number} of repair" if number else "First draft")
+    for change in round_.changes:
+        say(_describe(change), indent=2)
+    if round_.score is not None:
+        say(
+            f"Pilot: mean grade {round_.score:.2f}, {round_.cut_off:.0%} cut off, Score "
+            f"{figure(round_.development_score, 1)} on development data. "
+            f"Audit: {round_.errors} errors, {round_.warnings} warnings.",
+            "dim",
+            indent=2,
+        )
+
+
+def _describe(change: "Change") -> str:
+    swapped = min(change.added, change.removed)
+    counts = {
+        "replaced": swapped,
+        "added": change.added - swapped,
+        "removed": change.removed - swapped,
+        "edited": 0 if change.added else change.edited,
+    }
+    text = ", ".join(f"{verb} {count}" for verb, count in counts.items() if count)
+    if 0 < len(change.families) <= 2:
+        text += f" in {' and '.join(change.families)}"
+    text = ": ".join(filter(None, (text, change.reason)))
+    if (before := change.before) and (after := change.after):
+        text += (
+            f" (grade {before.score:.2f} → {after.score:.2f}, "
+            f"cut off {before.cut_off:.0%} → {after.cut_off:.0%})"
+        )
+    return text
+
+
+def _show_agreement(episode: "Episode") -> None:
+    agreement, baselines = episode.agreement, episode.baselines
+    heading(f"Agreement with {len(agreement.targets)} targets")
+    rows = {
+        "This suite": agreement.overall,
+        "  on development targets": agreement.development,
+        "  on sealed targets": agreement.sealed,
+        **{f"  in {domain}": figures for domain, figures in agreement.domains.items()},
+        "Random questions": baselines.random,
+        "Ranking by price alone": baselines.price,
+        "Best published evaluator": baselines.best_published,
+        "Ceiling for any suite": baselines.ceiling,
+    }
+    table(["", "Score", "PA"], ([name, *pair(f).split(" / ")] for name, f in rows.items() if f))
+    show_exclusions(agreement)
+    say(LEGEND, "dim")

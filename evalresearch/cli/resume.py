@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from evalresearch.cli.episode import show_episode
+from evalresearch.cli.terminal import AsJson, execute
+
+
+def command(
+    run: Annotated[Path, Argument(help="A run's folder.")],
+    budget: Annotated[
+        str | None, Option(help="A budget to replace the run's. What is spent still counts.")
+    ] = None,
+    approve: Annotated[bool, Option("--approve", help="Approve a freeze that waits.")] = False,
+    reject: Annotated[
+        str | None, Option(metavar="REASON", help="Refuse it, and tell the researcher why.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Continue an interrupted run, paying for no finished call again.
+
+    \b
+    Examples:
+      evalresearch resume runs/first
+      evalresearch resume runs/first --budget larger.toml
+    """
+    from evalresearch.study.resume import resume
+
+    execute(
+        lambda progress: resume(
+            run, budget=budget, approve=approve, reject=reject, progress=progress
+        ),
+        _render,
+        as_json,
+    )
+
+
+def _render(result: Any) -> None:
+    from evalresearch.cli.assess import show_assessment
+
+    (show_episode if hasattr(result, "rounds") else show_assessment)(result)

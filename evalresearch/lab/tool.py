@@ -1,0 +1,75 @@
+"""A tool is a record of its arguments with a `run` method. Its docstring is its description."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from evalresearch.core.calls import ToolSpec
+from evalresearch.core.errors import InputError, unknown_name
+from evalresearch.core.records import Record
+from evalresearch.core.tasks import Task
+from evalresearch.lab.bench import Bench
+
+Result = dict[str, Any]
+
+
+class Tool(Record):
+    def run(self, bench: Bench) -> Result:
+        """Raise `InputError` to refuse. The draft is then left as it was."""
+        raise NotImplementedError
+
+    @classmethod
+    def name(cls) -> str:
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        parameters = _without_titles(cls.model_json_schema())
+        parameters.pop("description", None)
+        description = inspect.cleandoc(cls.__doc__ or "")
+        return ToolSpec(name=cls.name(), description=description, parameters=parameters)
+
+
+class Selecting(Tool):
+    """For tools that act on some tasks. The filters that are given must all match."""
+
+    ids: list[str] | None = None
+    family: str | None = None
+    domain: str | None = None
+
+    def select(self, bench: Bench, *, bank_too: bool = False) -> list[Task]:
+        draft = {task.id: task for task in bench.draft}
+        tasks = bench.draft
+        if self.ids is not None:
+            tasks = find_tasks(self.ids, bench.panel.bank | draft if bank_too else draft)
+        for noun, wanted, names in (
+            ("family", self.family, {task.group for task in tasks}),
+            ("domain", self.domain, {task.domain for task in tasks}),
+        ):
+            if wanted is not None and wanted not in names:
+                raise InputError(f"among these tasks there is {unknown_name(noun, wanted, names)}")
+        return [
+            t for t in tasks if self.family in (None, t.group) and self.domain in (None, t.domain)
+        ]
+
+
+def find_tasks(ids: list[str], known: Mapping[str, Task]) -> list[Task]:
+    if missing := [task_id for task_id in ids if task_id not in known]:
+        raise InputError(f"{unknown_name('task', missing[0], known)} `list_tasks` shows the ids.")
+    return [known[task_id] for task_id in dict.fromkeys(ids)]
+
+
+def clip(text: str, length: int) -> str:
+    """Keep both ends, since a reply's answer is at its end."""
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]} […{len(text) - length} characters…] {text[-length // 2 :]}"
+
+
+def _without_titles(schema: Any) -> Any:
+    """pydantic titles every field with its own name, which only fills a model's context."""
+    if isinstance(schema, dict):
+        kept = {k: v for k, v in schema.items() if not (k == "title" and isinstance(v, str))}
+        return {key: _without_titles(value) for key, value in kept.items()}
+    return [_without_titles(item) for item in schema] if isinstance(schema, list) else schema

@@ -1,0 +1,163 @@
+"""Tools that add tasks. Each task proves itself before it enters the draft."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import Field, PositiveInt, ValidationError
+
+from evalresearch.core.errors import InputError, unknown_name
+from evalresearch.core.files import parse_json
+from evalresearch.core.records import explain
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Fraction
+from evalresearch.graders import needs_judge
+from evalresearch.lab.bench import MAX_TASKS, Bench, question
+from evalresearch.lab.tool import Result, Tool, clip, find_tasks
+from evalresearch.runs import prove_tasks
+from evalresearch.sandbox import PYTHON, Limits, Sandbox
+from evalresearch.tasks import generate
+
+RECORDED = (
+    "this panel replays recorded replies, so only the bank's tasks can be used, as they were asked"
+)
+
+
+class Adding(Tool):
+    reason: str = ""
+    """Why, in a few words. The report shows it."""
+
+
+class AddTasks(Adding):
+    """Add tasks that you wrote. Each needs id, prompt, answer and domain, and should have
+    family, max_tokens and grader (a name, or an object with `kind` and settings; default `exact`).
+    Optional: weight, choices, system, and solution, a whole correct reply where the answer alone
+    is not one. A task is accepted only if its answer passes its grader and wrong replies fail."""
+
+    tasks: list[dict[str, Any]] = Field(min_length=1)
+
+    def run(self, bench: Bench) -> Result:
+        return _add_written(bench, self.tasks)
+
+
+class AddFromBank(Adding):
+    """Add tasks from the panel's bank."""
+
+    ids: list[str] = Field(min_length=1)
+
+    def run(self, bench: Bench) -> Result:
+        return _add(bench, find_tasks(self.ids, bench.panel.bank), {})
+
+
+class GenerateTasks(Adding):
+    """Add tasks from one of the families in the brief. Their keys are computed by code."""
+
+    family: str
+    count: int = Field(ge=1, le=1000)
+    difficulty: Fraction
+    """0 suits a tiny model; 1 should trouble a frontier one."""
+    seed: int = 0
+    """The same seed gives the same tasks."""
+    max_tokens: PositiveInt | None = None
+    """By default the family's suggestion."""
+
+    def run(self, bench: Bench) -> Result:
+        _require_live(bench)
+        tasks = generate(self.family, self.count, self.difficulty, self.seed)
+        if self.max_tokens:
+            tasks = [task.edited(max_tokens=self.max_tokens) for task in tasks]
+        return _add(bench, tasks, {})
+
+
+class RunGenerator(Adding):
+    """Run a Python program in the sandbox and add the tasks that it prints, one JSON object a
+    line, as for add_tasks. It has the standard library, 60 seconds, and no network."""
+
+    source: str
+
+    def run(self, bench: Bench) -> Result:
+        _require_live(bench)
+        sandbox = Sandbox(unsafe=bench.options.unsafe_no_sandbox)
+        with TemporaryDirectory() as folder:
+            Path(folder, "generator.py").write_text(self.source, errors="replace")
+            limits = Limits(seconds=60, output_bytes=16 * 2**20)
+            argv = [*PYTHON, "generator.py"]
+            ran = bench.worker.run(sandbox.run(argv, workspace=Path(folder), limits=limits))
+        if ran.stopped or ran.returncode:
+            cause = f"passed its {ran.stopped} limit" if ran.stopped else "failed"
+            raise InputError(f"the generator {cause}: {clip(ran.stderr, 2000)}")
+        lines = [(n, line) for n, line in enumerate(ran.stdout.split("\n"), 1) if line.strip()]
+        if not lines:
+            raise InputError("the generator printed nothing. Use print(json.dumps(task)).")
+        return _add_written(bench, [parse_json(line, f"output line {n}") for n, line in lines])
+
+
+def faults(bench: Bench, tasks: Sequence[Task]) -> dict[str, str]:
+    """Why each of these tasks may not be in the draft, for those that may not."""
+    found = {}
+    for task in tasks:
+        if task.domain not in bench.rules.domains:
+            found[task.id] = unknown_name("domain", task.domain, bench.rules.domains)
+        elif needs_judge(task) and not bench.options.judge:
+            found[task.id] = "its grader needs a judge and this run has none; use another grader"
+        elif not bench.rules.recorded and (task.grader.kind == "recorded" or not task.prompt):
+            found[task.id] = "a live candidate needs a prompt, and a grader other than `recorded`"
+    rest = [task for task in tasks if task.id not in found]
+    proofs = bench.worker.run(prove_tasks(rest, bench.options))
+    return found | {
+        task_id: "; ".join(problems) for task_id, problems in proofs.items() if problems
+    }
+
+
+def _require_live(bench: Bench) -> None:
+    if bench.rules.recorded:
+        raise InputError(f"{RECORDED}. Use add_from_bank.")
+
+
+def _add_written(bench: Bench, written: list[Any]) -> Result:
+    _require_live(bench)
+    tasks, rejected = [], {}
+    for position, fields in enumerate(written, 1):
+        if not isinstance(fields, dict):
+            raise InputError(f"task {position} is not a JSON object.")
+        if not isinstance(fields.get("answer", ""), str):
+            fields = fields | {"answer": json.dumps(fields["answer"])}
+        try:
+            tasks.append(Task.model_validate({"source": "researcher"} | fields))
+        except ValidationError as error:
+            rejected[str(fields.get("id", f"task {position}"))] = explain(error)
+    return _add(bench, tasks, rejected)
+
+
+def _add(bench: Bench, tasks: list[Task], rejected: dict[str, str]) -> Result:
+    if len(bench.draft) + len(tasks) > MAX_TASKS:
+        raise InputError(f"a draft holds at most {MAX_TASKS:,} tasks. Add fewer.")
+    ids, asked = {t.id for t in bench.draft}, {question(t): t.id for t in bench.draft}
+    fresh = []
+    for task in tasks:
+        if task.id in ids:
+            rejected[task.id] = "that id is taken; change that task with edit_tasks"
+        elif asked.setdefault(question(task), task.id) != task.id:
+            rejected[task.id] = f"it repeats the question of {asked[question(task)]}"
+        else:
+            ids.add(task.id)
+            fresh.append(task)
+    failed = faults(bench, fresh)
+    added = [task for task in fresh if task.id not in failed]
+    rejected |= failed
+    examples = dict(list(rejected.items())[:10])
+    if not added:
+        raise InputError(f"no task was added. {len(rejected)} rejected: {json.dumps(examples)}")
+    bench.draft = [*bench.draft, *added]
+    return changed(bench, "added", added) | {"rejected": len(rejected), "rejections": examples}
+
+
+def changed(bench: Bench, verb: str, tasks: Sequence[Task]) -> Result:
+    return {
+        verb: len(tasks),
+        "families": sorted({task.group for task in tasks}),
+        "tasks": len(bench.draft),
+        "unmet_rules": bench.rules.broken_by(bench.draft),
+    }

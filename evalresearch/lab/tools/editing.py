@@ -1,0 +1,77 @@
+"""Tools that change or remove tasks. Every earlier draft is kept."""
+
+import json
+from typing import Any
+
+from pydantic import NonNegativeInt, ValidationError
+
+from evalresearch.core.errors import InputError
+from evalresearch.core.records import explain
+from evalresearch.core.tasks import Task
+from evalresearch.lab.bench import Bench
+from evalresearch.lab.statistics import outline
+from evalresearch.lab.tool import Result, Selecting, Tool
+from evalresearch.lab.tools.adding import RECORDED, changed, faults
+
+_ASKED = ("prompt", "system", "choices", "max_tokens", "environment", "domain")
+
+
+class EditTasks(Selecting):
+    """Change the tasks chosen by ids, family or domain, or all of them. Piloting again is free
+    after a change of grader or answer, and pays only for cut-off replies after a higher cap."""
+
+    changes: dict[str, Any] = {}
+    """Fields to set, such as {"max_tokens": 512} or {"grader": "numeric"}."""
+    append: str = ""
+    """Text to add to the end of each prompt, such as an instruction on the answer's form."""
+    reason: str = ""
+    """Why, in a few words. The report shows it."""
+
+    def run(self, bench: Bench) -> Result:
+        if not (self.changes or self.append) or "id" in self.changes:
+            raise InputError("give `changes` (any field but id) or `append`.")
+        edited = {task.id: self._edit(task, bench) for task in self.select(bench)}
+        proved = {task.fingerprint for task in bench.draft if "domain" not in self.changes}
+        if failed := faults(bench, [t for t in edited.values() if t.fingerprint not in proved]):
+            examples = json.dumps(dict(list(failed.items())[:5]))
+            raise InputError(f"nothing was changed, as {len(failed)} tasks would fail: {examples}")
+        bench.draft = [edited.get(task.id, task) for task in bench.draft]
+        return changed(bench, "edited", list(edited.values()))
+
+    def _edit(self, task: Task, bench: Bench) -> Task:
+        try:
+            edited = task.edited(**self.changes)
+        except ValidationError as error:
+            raise InputError(f"changes: {explain(error)}.") from None
+        edited = edited.edited(prompt=edited.prompt + self.append)
+        fixed = [name for name in _ASKED if getattr(edited, name) != getattr(task, name)]
+        if bench.rules.recorded and fixed:
+            raise InputError(f"{fixed[0]} cannot change: {RECORDED}. Reweight or replace the task.")
+        return edited
+
+
+class RemoveTasks(Selecting):
+    """Remove the tasks chosen by ids, family or domain."""
+
+    reason: str = ""
+    """Why, in a few words. The report shows it."""
+
+    def run(self, bench: Bench) -> Result:
+        if self.ids is None and self.family is None and self.domain is None:
+            raise InputError("give ids, family or domain. To start afresh, revert to draft 0.")
+        removed = {task.id: task for task in self.select(bench)}
+        bench.draft = [task for task in bench.draft if task.id not in removed]
+        return changed(bench, "removed", list(removed.values()))
+
+
+class Revert(Tool):
+    """Go back to an earlier draft, with its pilot results. Every result names its draft."""
+
+    version: NonNegativeInt
+    reason: str = ""
+
+    def run(self, bench: Bench) -> Result:
+        if self.version > bench.version:
+            raise InputError(f"there is no draft {self.version}. The latest is {bench.version}.")
+        bench.draft = bench.store.draft(self.version)
+        return {"reverted_to": self.version, **outline(bench.draft)}

@@ -1,0 +1,71 @@
+"""The last two tools: state what the suite can and cannot do, then submit it."""
+
+from pydantic import Field
+
+from evalresearch.audits import Waiver, examine
+from evalresearch.core.errors import InputError
+from evalresearch.core.events import Event
+from evalresearch.core.suites import write_suite
+from evalresearch.lab.bench import Bench
+from evalresearch.lab.claims import Claim, Limitation, contradictions
+from evalresearch.lab.tool import Result, Tool
+from evalresearch.lab.tools.measuring import worst
+
+
+class Review(Tool):
+    """State your claims and the suite's limitations, each citing the ids of events that show it.
+    You are shown the open findings and any claim that the log contradicts. Needed before freezing,
+    and again after any change to the draft."""
+
+    claims: list[Claim] = Field(min_length=1)
+    limitations: list[Limitation] = []
+
+    def run(self, bench: Bench) -> Result:
+        bench.worker.wait()
+        findings = examine(bench.evaluation(), bench.policy)
+        still_open = [f for f in findings if f.severity != "note" and not f.waiver]
+        disclosed = {code.upper() for limitation in self.limitations for code in limitation.codes}
+        found = contradictions(self.claims, bench.events, bench.draft, bench.version)
+        return {
+            "contradictions": [contradiction.plain() for contradiction in found],
+            "findings": worst(still_open),
+            "undisclosed": sorted({finding.code for finding in still_open} - disclosed),
+            "blocking": sorted({finding.code for finding in findings if finding.blocks}),
+        }
+
+
+class Freeze(Tool):
+    """Submit the draft and end the episode. An error-level finding stops it, unless you waive the
+    finding's code with a reason, which is published with the result."""
+
+    waivers: list[Waiver] = []
+
+    def run(self, bench: Bench) -> Result:
+        bench.worker.wait()
+        if problems := bench.rules.broken_by(bench.draft):
+            raise InputError(f"the draft cannot be frozen: {'; '.join(problems)}.")
+        review = latest_review(bench)
+        findings = examine(bench.evaluation(), bench.policy.waiving(*self.waivers))
+        if bench.rules.gate:
+            if blocking := {f.code: f.message for f in reversed(findings) if f.blocks}:
+                raise InputError(
+                    "error-level findings are open. Repair them, or waive each code with a reason: "
+                    + " ".join(f"{code}: {message}" for code, message in blocking.items())
+                )
+            if review is None:
+                raise InputError("this draft has not been reviewed. Call review first.")
+        # Only a fault that the researcher could see can be waived, so that none is excused ahead.
+        used = [w.plain() for w in self.waivers if any(w.covers(finding) for finding in findings)]
+        notes = {"waivers": used, **(review.arguments if review else {})}
+        return {
+            "hash": write_suite(bench.suite_folder, bench.draft, **notes),
+            "tasks": len(bench.draft),
+            "waivers": used,
+            "open": sorted({f.code for f in findings if f.severity != "note" and not f.waiver}),
+        }
+
+
+def latest_review(bench: Bench) -> Event | None:
+    """The review of the draft as it is now, if there is one."""
+    reviews = (e for e in reversed(bench.events) if e.tool == "review" and not e.error)
+    return next((event for event in reviews if event.draft == bench.version), None)

@@ -1,0 +1,82 @@
+"""Tools that measure the draft from its pilots. They spend nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evalresearch.audits import examine, panel_cost
+from evalresearch.core.evaluation import Evaluation, domain_scores
+from evalresearch.core.findings import Finding
+from evalresearch.lab.bench import Bench
+from evalresearch.lab.statistics import by_family, summarise
+from evalresearch.lab.tool import Result, Tool
+from evalresearch.targets import agree
+
+
+class Agreement(Tool):
+    """Score and PA of the piloted draft on the development candidates and targets. With so few
+    candidates the figures are noisy: match the targets' level, and do not chase their order."""
+
+    def run(self, bench: Bench) -> Result:
+        evaluation = Evaluation({task.id: task for task in bench.draft}, bench.trials(bench.draft))
+        scores = domain_scores(evaluation.tasks, evaluation.trials)
+        agreement = agree(scores, bench.panel)
+        shown = {"score", "pa", "n", "correlation", "level_and_spread"}
+        return {
+            **agreement.overall.model_dump(),
+            "noisy": True,
+            "domain_scores": scores,
+            "targets": {name: t.model_dump(include=shown) for name, t in agreement.targets.items()},
+            "excluded": agreement.excluded,
+        }
+
+
+class Audit(Tool):
+    """Examine the draft and its pilots for truncation, cost, lopsided weights, broken graders,
+    suspect keys, duplicates and saturation. Each finding says how to repair it."""
+
+    full: bool = False
+    """Every finding with all its tasks and figures, and not only the worst of each code."""
+
+    def run(self, bench: Bench) -> Result:
+        evaluation = bench.evaluation()
+        findings = examine(evaluation, bench.policy)
+        scores = domain_scores(evaluation.tasks, evaluation.trials)
+        levels = Counter(finding.severity for finding in findings if not finding.waiver)
+        return {
+            "errors": levels["error"],
+            "warnings": levels["warning"],
+            "suite": {"tasks": len(bench.draft), **summarise(evaluation.trials)},
+            "agreement": agree(scores, bench.panel).overall.model_dump(),
+            "families": by_family(bench.draft, evaluation.trials),
+            "findings": [f.model_dump(mode="json") for f in findings]
+            if self.full
+            else worst(findings),
+            "pilot_running": bench.worker.busy,
+        }
+
+
+class Project(Tool):
+    """What assessing the draft on the whole panel should cost, beside the caps. Pilots make the
+    estimate better."""
+
+    def run(self, bench: Bench) -> Result:
+        projection = bench.evaluation().projection
+        assert projection is not None
+        return {
+            **panel_cost(projection, bench.policy).model_dump(),
+            "caps": projection.caps.plain(),
+            "candidate_caps": projection.candidate_caps.plain(),
+        }
+
+
+def worst(findings: Sequence[Finding]) -> list[Result]:
+    """The first two findings of each code, without their bulk."""
+    counts = Counter(finding.code for finding in findings)
+    seen: Counter[str] = Counter()
+    shown = []
+    for finding in findings:
+        seen[finding.code] += 1
+        if seen[finding.code] <= (1 if finding.severity == "note" else 2):
+            brief = finding.model_dump(exclude={"evidence", "consequence"}, exclude_none=True)
+            shown.append(brief | {"tasks": list(finding.tasks[:8]), "alike": counts[finding.code]})
+    return shown

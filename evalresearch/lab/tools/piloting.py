@@ -1,0 +1,128 @@
+"""Tools that try tasks on the development candidates and read what happened."""
+
+from concurrent.futures import Future
+from itertools import chain, zip_longest
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from evalresearch.core.errors import InputError, ProviderError, unknown_name
+from evalresearch.core.tasks import Task
+from evalresearch.core.trials import Outcome, Trial
+from evalresearch.graders import reread
+from evalresearch.lab.bench import Bench
+from evalresearch.lab.statistics import by_candidate, by_family
+from evalresearch.lab.tool import Result, Selecting, Tool, clip
+from evalresearch.runs import Batch
+
+
+class Pilot(Selecting):
+    """Run tasks on the development candidates, paying from the development wallet. By default the
+    whole draft; ids may also name tasks of the bank. No trial is paid for twice."""
+
+    candidates: list[str] | None = None
+    per_family: PositiveInt | None = None
+    """Pilot only the first so many tasks of each family."""
+    background: bool = False
+    """Return at once and go on working; wait_pilot gives the result."""
+
+    def run(self, bench: Bench) -> Result:
+        tasks, batch = self.start(bench)
+        if self.background:
+            return {"started": len(tasks)}
+        return _outcome(bench, tasks, batch.result())
+
+    def start(self, bench: Bench) -> tuple[list[Task], Future[Batch]]:
+        known = bench.panel.candidates
+        for name in self.candidates or ():
+            if name not in known:
+                raise InputError(unknown_name("candidate", name, known))
+        families: dict[str, list[Task]] = {}
+        for task in self.select(bench, bank_too=True):
+            families.setdefault(task.group, []).append(task)
+        tasks = [task for family in families.values() for task in family[: self.per_family]]
+        if not tasks:
+            raise InputError("there is nothing to pilot. Add tasks first.")
+        candidates = [known[name] for name in dict.fromkeys(self.candidates or known)]
+        return tasks, bench.worker.queue(bench.runner.run("development", tasks, candidates))
+
+
+class WaitPilot(Tool):
+    """Wait for background pilots, and give the latest one's result for the draft as it is now."""
+
+    def run(self, bench: Bench) -> Result:
+        started = [event for event in bench.events if "started" in event.result]
+        if not started:
+            raise InputError("no pilot was started in the background. Call pilot.")
+        pilot = Pilot.model_validate(started[-1].arguments)
+        if pilot.ids is not None:
+            present = {task.id for task in bench.draft} | bench.panel.bank.keys()
+            pilot = pilot.model_copy(update={"ids": [i for i in pilot.ids if i in present]})
+        # Asking again is free for finished trials, and completes a pilot that a crash cut short.
+        tasks, batch = pilot.start(bench)
+        return _outcome(bench, tasks, batch.result())
+
+
+class ReadTrials(Selecting):
+    """Read pilot replies with their grades and the reason for each. `misread` marks a reply that
+    was failed though a tolerant reading finds the key in it."""
+
+    candidate: str | None = None
+    only: Literal["wrong", "right", "misread"] | Outcome | None = None
+    offset: NonNegativeInt = 0
+    limit: NonNegativeInt = 10
+    characters: NonNegativeInt = 400
+    """How much of each prompt and reply to show; 0 for the grades alone."""
+
+    def run(self, bench: Bench) -> Result:
+        if self.candidate is not None and self.candidate not in bench.panel.candidates:
+            raise InputError(unknown_name("candidate", self.candidate, bench.panel.candidates))
+        tasks = {task.id: task for task in self.select(bench, bank_too=True)}
+        families: dict[str, list[Trial]] = {}
+        for trial in bench.trials(list(tasks.values())):
+            if self.candidate in (None, trial.candidate) and self._wanted(trial, tasks):
+                families.setdefault(tasks[trial.task_id].group, []).append(trial)
+        # Families take turns, so that a short page shows some of each.
+        trials = [trial for trial in chain(*zip_longest(*families.values())) if trial]
+        page = trials[self.offset : self.offset + self.limit]
+        return {"total": len(trials), "trials": [self._show(t, tasks[t.task_id]) for t in page]}
+
+    def _wanted(self, trial: Trial, tasks: dict[str, Task]) -> bool:
+        if self.only == "misread":
+            return _misread(trial, tasks[trial.task_id])
+        if self.only in ("wrong", "right"):
+            return trial.completed and (trial.score == 1) == (self.only == "right")
+        return self.only in (None, trial.outcome)
+
+    def _show(self, trial: Trial, task: Task) -> Result:
+        shown = trial.model_dump(include={"task_id", "candidate", "outcome", "score"})
+        shown["output_tokens"] = trial.usage.output_tokens if trial.usage else None
+        if not self.characters:
+            return shown
+        texts = {
+            "prompt": task.prompt,
+            "answer": task.answer,
+            "reply": trial.text,
+            "extracted": trial.extracted,
+            "why": trial.detail or trial.cause,
+        }
+        shown |= {name: clip(text, self.characters) for name, text in texts.items() if text}
+        shown |= {"stages": trial.stages} if trial.stages else {}
+        return shown | ({"misread": True} if _misread(trial, task) else {})
+
+
+def _misread(trial: Trial, task: Task) -> bool:
+    failed = trial.outcome == "finished" and trial.score == 0
+    return failed and bool(trial.text) and bool(reread(task, trial.text or ""))
+
+
+def _outcome(bench: Bench, tasks: list[Task], batch: Batch) -> Result:
+    first = not any("candidates" in e.result and e.tool.endswith("pilot") for e in bench.events)
+    if first and batch.stopped and all(trial.cause == "provider" for trial in batch.trials):
+        # Most likely a missing key. No researcher can mend that, so the user is told at once.
+        raise ProviderError(batch.stopped, fatal=True)
+    return {
+        "candidates": by_candidate(batch.trials),
+        "families": by_family(tasks, batch.trials),
+        "stopped": batch.stopped,
+    }

@@ -1,0 +1,63 @@
+"""What an evaluator's Score and PA should be read against."""
+
+from evalresearch.agents.random import SIZE
+from evalresearch.agents.sampling import stratified
+from evalresearch.core.evaluation import domain_scores
+from evalresearch.core.records import Record
+from evalresearch.core.trials import Trial
+from evalresearch.targets import Figures, Panel, agree
+from evalresearch.targets.agreement import average
+from evalresearch.targets.ceiling import Ceiling, ceiling
+
+RANDOM_DRAWS = 20
+
+
+class Baselines(Record):
+    """Each is on the same targets as the evaluator, or None where the panel cannot give it."""
+
+    random: Figures | None
+    """The mean of 20 random suites' recorded grades, or else the panel's published figure."""
+    price: Figures | None
+    """Ranking by output price alone. A price has no level, so it has a PA and no Score."""
+    best_published: Figures | None
+    """The best Score and the best PA, which need not be one evaluator's."""
+    ceiling: Ceiling
+
+
+def baselines(panel: Panel, targets: list[str]) -> Baselines:
+    whole = len(targets) == len(panel.targets)
+    panel = panel.model_copy(update={"targets": {name: panel.targets[name] for name in targets}})
+    prices = {name: c.price.output for name, c in panel.candidates.items() if c.price}
+    by_price = agree(dict.fromkeys(panel.domains, prices), panel).overall.pa
+    published = [agree(scores, panel).overall for scores in panel.published.values()]
+    best = Figures(
+        score=max((f.score for f in published if f.score is not None), default=None),
+        pa=max((f.pa for f in published if f.pa is not None), default=None),
+    )
+    quoted = Figures(**panel.published_random) if panel.published_random and whole else None
+    return Baselines(
+        random=_random(panel) or quoted,
+        price=None if by_price is None else Figures(pa=by_price),
+        best_published=None if best.score is None else best,
+        ceiling=ceiling(panel, targets),
+    )
+
+
+def _random(panel: Panel) -> Figures | None:
+    """Read straight from the recordings: it is no part of the episode, so no wallet pays."""
+    bank = [
+        task.model_dump(include={"id", "domain", "source"})
+        for task in panel.bank.values()
+        if task.domain in panel.domains
+    ]
+    draws = []
+    for seed in range(RANDOM_DRAWS):
+        ids = [task["id"] for task in stratified(bank, seed)[:SIZE]]
+        trials = (
+            Trial(candidate=name, task_id=task_id, outcome="finished", score=response.verdict)
+            for task_id in ids
+            for name in panel.candidates
+            if (response := panel.recordings.get((name, task_id)))
+        )
+        draws.append(agree(domain_scores(panel.bank, trials), panel).overall)
+    return mean if (mean := average(draws)).score is not None else None

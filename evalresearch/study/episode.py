@@ -1,0 +1,131 @@
+"""One whole episode: a researcher builds a suite, which is then assessed, audited and scored."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from evalresearch.agents import Assignment, PausedError, researcher_from
+from evalresearch.budgets import Budget, Ledger
+from evalresearch.core.blocking import block_on
+from evalresearch.core.calls import Ask, Reply, Request
+from evalresearch.core.candidates import Candidate
+from evalresearch.core.errors import BudgetError, ProviderError
+from evalresearch.core.progress import Progress, silent
+from evalresearch.core.suites import read_suite
+from evalresearch.lab import Bench, Lab
+from evalresearch.models import Caller
+from evalresearch.runs import Runner
+from evalresearch.store import RunFolder, Store
+from evalresearch.study.episode_result import Episode, conclude
+from evalresearch.study.episode_settings import EpisodeSettings, prepare, rules_for
+from evalresearch.targets import Panel
+
+
+def run(
+    panel: str | Path = "erb-recorded",
+    *,
+    researcher: str | Path = "methodical",
+    budget: str | Path = "erb",
+    policy: str | Path = "default",
+    seed: int = 0,
+    out: str | Path | None = None,
+    materials: Sequence[str | Path] = (),
+    progress: Progress = silent,
+    **models: Any,
+) -> Episode:
+    """Run an episode in a new folder. Each of the first four is a built-in name or a path.
+
+    `materials` are text files for the researcher to read. The other keywords are the flags of
+    `evalresearch run`, such as `researcher_model`, `base_url` and `judge_model`.
+    """
+    settings = prepare(panel, researcher, budget, policy, seed, materials, **models)
+    return continue_episode(create_episode(settings, out), progress)
+
+
+def create_episode(settings: EpisodeSettings, out: str | Path | None) -> RunFolder:
+    return RunFolder.create(out, "episode", settings.model_dump(mode="json"))
+
+
+def continue_episode(
+    folder: RunFolder,
+    progress: Progress = silent,
+    *,
+    budget: Budget | None = None,
+    decision: bool | str | None = None,
+) -> Episode:
+    """Do whatever is left. Starting an episode and resuming one are the same thing."""
+    settings = EpisodeSettings.model_validate(folder.settings)
+    panel = settings.load_panel()
+    with folder.working() as store:
+        if budget:
+            store.set_fact("budget", budget.plain())
+        ledger = Ledger(store, settings.budget_now(store))
+        ledger.start()
+        with closing(open_lab(folder, settings, panel, store, ledger, progress)) as lab:
+            if not lab.frozen:
+                ask = _metered(settings.researcher_model, store, ledger)
+                own = folder.path / "researcher"
+                stopped = _research(
+                    settings, Assignment(lab, settings.seed, own, ask, decision, progress)
+                )
+        if lab.frozen:
+            runner = Runner(store, ledger, settings.options, panel.recordings, progress)
+            assessing = runner.run(
+                "assessment", read_suite(folder.suite), panel.candidates.values()
+            )
+            stopped = block_on(assessing).stopped
+        episode = conclude(folder, settings, panel, store, ledger, stopped)
+        folder.save_result(episode.model_dump(mode="json"))
+    return episode
+
+
+def open_lab(
+    folder: RunFolder,
+    settings: EpisodeSettings,
+    panel: Panel,
+    store: Store,
+    ledger: Ledger,
+    progress: Progress,
+) -> Lab:
+    """Nothing sealed goes in but the number of candidates and the names of the domains."""
+    development = panel.development()
+    bench = Bench(
+        panel=development,
+        rules=rules_for(panel, gate=settings.researcher["gate"]),
+        budget=ledger.budget,
+        policy=settings.policy,
+        options=settings.options,
+        store=store,
+        ledger=ledger,
+        runner=Runner(store, ledger, settings.options, development.recordings, progress),
+        suite_folder=folder.suite,
+        materials=settings.materials,
+    )
+    return Lab(bench)
+
+
+def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:
+    """Let the researcher work. If no suite comes of it, say why."""
+    try:
+        researcher_from(settings.researcher, "run.json").research(assignment)
+        cause = "the researcher ended without freezing"
+    except BudgetError as error:
+        cause = str(error).removesuffix(".")
+    except (ProviderError, PausedError) as error:
+        # Nothing is frozen, so that the work can go on once the user has seen to it.
+        return str(error)
+    if assignment.lab.frozen or assignment.lab.freeze_last_valid(cause):
+        return None
+    return f"{cause}, and no draft met the submission rules."
+
+
+def _metered(model: Candidate | None, store: Store, ledger: Ledger) -> Ask | None:
+    if model is None:
+        return None
+
+    async def ask(request: Request) -> Reply:
+        async with Caller(store, ledger) as caller:
+            return await caller.ask(model, request, "researcher")
+
+    return ask

@@ -1,0 +1,84 @@
+"""What an episode came to. All of it follows from the run's folder and its panel."""
+
+from evalresearch.audits import Policy, Waiver, examine, tally
+from evalresearch.budgets import Ledger, Spend
+from evalresearch.core.costs import Wallet
+from evalresearch.core.evaluation import Evaluation, domain_scores
+from evalresearch.core.findings import Finding, Tally
+from evalresearch.core.records import Record
+from evalresearch.core.suites import read_manifest
+from evalresearch.runs import load_evaluation
+from evalresearch.store import RunFolder, Store
+from evalresearch.study.baselines import Baselines, baselines
+from evalresearch.study.episode_settings import EpisodeSettings
+from evalresearch.study.rounds import Round, rounds
+from evalresearch.targets import Agreement, Panel, Scores, agree
+
+
+class Frozen(Record):
+    hash: str
+    tasks: int
+    waivers: list[Waiver] = []
+    forced: str | None = None
+    """Why the last valid draft was frozen for the researcher, if it was."""
+
+
+class Episode(Record):
+    run: str
+    panel: str
+    note: str
+    """The panel's caveat."""
+    researcher: str
+    seed: int
+    suite: Frozen | None
+    """None if the episode stopped before a freeze."""
+    rounds: list[Round]
+    scores: Scores
+    agreement: Agreement
+    baselines: Baselines
+    candidates: dict[str, Tally]
+    spend: dict[Wallet, Spend]
+    findings: list[Finding]
+    stopped: str | None = None
+
+
+def conclude(
+    folder: RunFolder,
+    settings: EpisodeSettings,
+    panel: Panel,
+    store: Store,
+    ledger: Ledger,
+    stopped: str | None,
+) -> Episode:
+    events = store.events()
+    freeze = next((e.result for e in events if e.tool == "freeze" and not e.error), None)
+    suite = (
+        Frozen(**{k: v for k, v in freeze.items() if k in Frozen.model_fields}) if freeze else None
+    )
+    evaluation = load_evaluation(folder) if suite else Evaluation({})
+    scores = domain_scores(evaluation.tasks, evaluation.trials)
+    agreement = agree(scores, panel)
+    if suite and suite.forced and not stopped:
+        stopped = f"{suite.forced}, so the last valid draft was frozen and assessed."
+    return Episode(
+        run=str(folder.path),
+        panel=panel.name,
+        note=panel.note,
+        researcher=settings.researcher["name"],
+        seed=settings.seed,
+        suite=suite,
+        rounds=rounds(events),
+        scores=scores,
+        agreement=agreement,
+        baselines=baselines(panel, list(agreement.targets)),
+        candidates=tally(evaluation),
+        spend=ledger.spend(),
+        findings=examine(evaluation, with_waivers(settings.policy, folder)) if suite else [],
+        stopped=stopped,
+    )
+
+
+def with_waivers(policy: Policy, folder: RunFolder) -> Policy:
+    """The policy, with what the researcher waived at the freeze."""
+    waivers = read_manifest(folder.suite).get("waivers", [])
+    return policy.waiving(*map(Waiver.model_validate, waivers))
