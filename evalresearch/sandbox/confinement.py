@@ -1,7 +1,9 @@
 """Run an outside agent so that its workspace and our gateway are all that it can reach."""
 
+import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from math import inf
@@ -33,10 +35,7 @@ def confine(
     It reads the system, its own installation, our code and `readable`, less anything `hidden`
     within those. Its output is added to `log`. Leaving the block ends it and all its children.
     """
-    found = shutil.which(argv[0]) or shutil.which(argv[0], path=paths.environment()["PATH"])
-    if found is None:
-        raise InputError(f'cannot find the program "{argv[0]}". Install it, or give its full path.')
-    program, workspace = Path(found).absolute(), workspace.resolve()
+    program, workspace = _locate(argv[0]), workspace.resolve()
     hidden = [path.resolve() for path in hidden]
     if exposed := [path for path in hidden if path.is_relative_to(workspace)]:
         raise InputError(f"{exposed[0]} must be hidden from the agent. Move it out of {workspace}.")
@@ -57,9 +56,20 @@ def confine(
         if is_sandboxed(unsafe):
             needed = [*paths.system(), *paths.node(), *paths.installation(program), paths.PACKAGE]
             granted = paths.grants([*needed, imports, *readable], hidden)
+            # Left unresolved, this opens the first process's own entry, which runtimes consult.
+            granted["readable"].append("/proc/self")
             access = {**granted, "port": port}
         with log.open("ab") as output:
             streams = subprocess.DEVNULL, output, output
             process = Process([str(program), *argv[1:]], workspace, env, limits, access, streams)
         cleanup.callback(process.stop)
         yield process
+
+
+def _locate(name: str) -> Path:
+    """A version manager's shim cannot work inside, where the manager is out of reach."""
+    folders = [str(Path(sys.executable).parent), *os.get_exec_path()]
+    direct = [folder for folder in folders if Path(folder).name != "shims"]
+    if found := shutil.which(name, path=os.pathsep.join(direct)):
+        return Path(found).absolute()
+    raise InputError(f'cannot find the program "{name}". Install it, or give its full path.')
