@@ -11,13 +11,9 @@ from typing import IO, Any
 import zstandard
 
 from evalresearch.core.errors import InputError
-from evalresearch.core.files import parse_json
+from evalresearch.core.files import check_expansion, parse_json
 
-MAX_MEMBER_BYTES = 256 * 2**20
-MAX_EXPANSION = 500
-"""Real logs expand 3 to 50 times."""
-
-_ALWAYS_ALLOWED_BYTES = 16 * 2**20
+MAX_MEMBER_BYTES = 128 * 2**20
 _ZSTANDARD = 93  # zipfile lists such members, but reads them only from Python 3.14 on.
 _LOCAL_HEADER = struct.Struct("<26xHH")
 
@@ -30,8 +26,7 @@ class Archive:
         # A name that was written twice, as a retried sample's is, means its later member.
         self.members = {info.filename: info for info in self._zip.infolist()}
         expanded = sum(info.file_size for info in self.members.values())
-        if expanded > max(_ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size):
-            raise InputError(f"{path} expands over {MAX_EXPANSION} times, as no real log does.")
+        check_expansion(path, path.stat().st_size, expanded)
 
     def json(self, name: str) -> Any:
         return parse_json(self._read(self.members[name]), f"{self._path}, member {name},")
@@ -39,7 +34,7 @@ class Archive:
     def _read(self, info: zipfile.ZipInfo) -> bytes:
         """Never more than the declared size, which is what the limits were checked against."""
         if info.file_size > MAX_MEMBER_BYTES:
-            raise InputError(f"{self._path} has a member over the limit of 256 MB.")
+            raise InputError(f"{self._path} has a member over the limit of 128 MB.")
         if info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             with self._zip.open(info) as member:
                 return member.read(info.file_size)

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Evaluation
-from evalresearch.core.files import parse_json, read_json, read_lines
+from evalresearch.core.files import open_bytes, parse_json, read_json, read_lines
 from evalresearch.core.records import explain
+from evalresearch.core.tables import SUFFIXES
 from evalresearch.formats.logs import erb, inspect_ai, lm_eval, promptfoo
-from evalresearch.formats.logs.log import Log
+from evalresearch.formats.logs.log import Json, Log
 from evalresearch.formats.logs.merge import merge
 from evalresearch.formats.logs.plain import read_plain
 
@@ -24,7 +25,8 @@ FORMATS = (
     "EvalResearchBench evaluation, result and benchmark files, "
     "and CSV or JSONL tables of model, task and score"
 )
-_SUFFIXES = {".eval", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
+_SUFFIXES = {".eval", *SUFFIXES}
+_BINARY_TABLES = {".xlsx", ".parquet"}
 _NOT_LOGS = {"logs.json", "listing.json", "eval-set.json", "package.json", "package-lock.json"}
 # Readers index into a log as its tool writes it, so any other shape ends in one of these.
 _WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
@@ -65,11 +67,14 @@ class _Reading:
             self.problems.append(f"{_complaint(path, error)} We read {FORMATS}.")
 
     def _read(self, path: Path) -> list[Log]:
-        if _is_zip(path) and path.suffix.lower() != ".xlsx":
-            return inspect_ai.read_eval_log(path)
-        document = None if path.suffix.lower() == ".xlsx" else _first_object(path)
-        if document is None:
+        if path.suffix.lower() in _BINARY_TABLES:
             return read_plain(path)
+        if _is_zip(path):
+            return inspect_ai.read_eval_log(path)
+        document = _first_object(path)
+        return read_plain(path) if document is None else self._read_json(path, document)
+
+    def _read_json(self, path: Path, document: Json) -> list[Log]:
         if inspect_ai.is_inspect(document):
             return inspect_ai.read_json_log(path, document)
         if promptfoo.is_promptfoo(document):
@@ -85,6 +90,8 @@ class _Reading:
             return []
         if {"model", "candidate", "model_name"} & {key.lower() for key in document}:
             return read_plain(path)
+        if {"summary", "targets"} <= document.keys():
+            raise InputError(f"{path} holds domain scores only. Give them to `evalresearch score`.")
         raise InputError(f"{path} is not in a format that we know.")
 
 
@@ -100,17 +107,17 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 
 def _is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
+    with open_bytes(path) as file:
         return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def _first_object(path: Path) -> dict[str, Any] | None:
+def _first_object(path: Path) -> Json | None:
     """The whole of a JSON document or the first row of JSONL. None for anything else."""
     line = next((line for line in read_lines(path) if line.strip()), "")
     if not line.lstrip().startswith("{"):
         return None
     whole = line.rstrip().endswith("}")
-    document: dict[str, Any] = parse_json(line, path) if whole else read_json(path)
+    document: Json = parse_json(line, path) if whole else read_json(path)
     return document
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Origin
 from evalresearch.core.files import read_json
+from evalresearch.core.records import digest
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Trial
 from evalresearch.formats.logs.log import (
@@ -43,7 +44,14 @@ def read_erb(path: Path, document: Json) -> list[Log]:
     origin = Origin(tool=TOOL, path=str(path))
     if any("execution_status" in item for item in document.get("items") or []):
         return [_result(path, document, origin)]
-    return [Log("", origin, _declared(document))]
+    tasks = _declared(document)
+    return [Log("", origin, tasks, contents=_contents(tasks))]
+
+
+def _contents(declared: dict[str, Task]) -> dict[str, str]:
+    """Suites reuse ids such as q001, so an item is known by the suite that declares it."""
+    suite = digest(sorted(declared))
+    return {id: f"{suite} {id}" for id in declared}
 
 
 def _declared(suite: Json) -> dict[str, Task]:
@@ -82,12 +90,11 @@ def _declared(suite: Json) -> dict[str, Task]:
 
 def _result(path: Path, result: Json, origin: Origin) -> Log:
     named = path.resolve().parent.name if path.stem in _GENERIC_NAMES else path.stem
-    log = Log(as_text(result.get("model") or named), origin, _suite_near(path))
+    items = {item["id"]: item for item in result["items"]}
+    tasks = _suite_near(path, items)
+    log = Log(as_text(result.get("model") or named), origin, tasks, contents=_contents(tasks))
     log.revise(reported_score=number(result.get("score")))
     log.cannot_show("replies", "token counts", *([] if log.tasks else ["weights and domains"]))
-    items = {item["id"]: item for item in result["items"]}
-    if not items.keys() & log.tasks.keys():
-        log.tasks = {}
     for id, item in items.items():
         log.tasks.setdefault(id, Task(id=id, grader=RECORDED))
         if item["execution_status"] != "not_selected":
@@ -98,12 +105,13 @@ def _result(path: Path, result: Json, origin: Origin) -> Log:
     return log
 
 
-def _suite_near(result: Path) -> dict[str, Task]:
+def _suite_near(result: Path, items: Json) -> dict[str, Task]:
     """A result names its items only; their weights are declared beside it or a little above."""
     for folder in result.resolve().parents[:3]:
         for name in ("benchmark.json", "evaluation.json"):
             if (folder / name).is_file() and is_erb(suite := read_json(folder / name)):
-                return _declared(suite)
+                tasks = _declared(suite)
+                return tasks if items.keys() <= tasks.keys() else {}
     return {}
 
 

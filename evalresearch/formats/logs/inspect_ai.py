@@ -60,7 +60,8 @@ def is_inspect(document: Json) -> bool:
 
 
 def read_json_log(path: Path, document: Json) -> list[Log]:
-    return [_read(path, document, document.get("samples") or [])]
+    samples = document.get("samples") or _from_reductions(document, document.get("reductions"))
+    return [_read(path, document, samples)]
 
 
 def read_eval_log(path: Path) -> list[Log]:
@@ -71,8 +72,23 @@ def read_eval_log(path: Path) -> list[Log]:
         ]
         if not headers:
             raise InputError(f"{path} is a ZIP file without an Inspect header. Unpack it first.")
-        names = (n for n in archive.members if n.startswith("samples/") and n.endswith(".json"))
-        return [_read(path, archive.json(headers[0]), map(archive.json, names))]
+        header = archive.json(headers[0])
+        names = [n for n in archive.members if n.startswith("samples/") and n.endswith(".json")]
+        if not names and "reductions.json" in archive.members:
+            return [_read(path, header, _from_reductions(header, archive.json("reductions.json")))]
+        return [_read(path, header, map(archive.json, names))]
+
+
+def _from_reductions(header: Json, reductions: list[Json] | None) -> list[Json]:
+    """A log without samples still has each one's score, though not each epoch's."""
+    if ((header["eval"].get("config") or {}).get("epochs") or 1) > 1:
+        return []
+    samples: dict[str, Json] = {}
+    for reduction in reductions or []:
+        for score in reduction["samples"]:
+            blank = {"id": score["sample_id"], "input": "", "scores": {}}
+            samples.setdefault(score["sample_id"], blank)["scores"][reduction["scorer"]] = score
+    return list(samples.values())
 
 
 def _read(path: Path, header: Json, samples: Iterable[Json]) -> Log:
@@ -83,7 +99,9 @@ def _read(path: Path, header: Json, samples: Iterable[Json]) -> Log:
         "averaged_by_family": headline.options.get("all") == "groups",
     }
     log = Log(str(spec["model"]), Origin(tool=TOOL, path=str(path), **origin))
-    source = (spec.get("dataset") or {}).get("name") or spec["task"]
+    source = str((spec.get("dataset") or {}).get("name") or spec["task"])
+    log.benchmarks[source] = source
+    log.ran.add(as_text([spec["task"], spec.get("task_args")]))
     grader = _grader(spec, headline.scorer)
     cap = output_cap((header.get("plan") or {}).get("config"), spec.get("model_generate_config"))
     rows = {}
@@ -91,7 +109,8 @@ def _read(path: Path, header: Json, samples: Iterable[Json]) -> Log:
         id, repeat = str(sample["id"]), sample.get("epoch", 1) - 1
         if id not in log.tasks:
             log.tasks[id] = task = _task(sample, source, grader, headline.options.get("group_key"))
-            log.contents[id] = "\0".join([task.prompt, task.answer, *task.choices])
+            if task.prompt:
+                log.contents[id] = "\0".join([task.prompt, task.answer, *task.choices])
         rows[id, repeat] = trial_fields(sample, log.model, cap, *headline.grade(sample))
     scale = scale_of((row.get("score", row.get("counted_as")) for row in rows.values()), log)
     for (id, repeat), row in rows.items():
@@ -115,9 +134,9 @@ def _headline(header: Json) -> _Headline:
         options = [m.get("options") or {} for m in metrics if isinstance(m, dict)]
         return _Headline("", "", None, next((o for o in options if "group_key" in o), {}))
     metrics = score.get("metrics") or {}
-    means = (name for name in metrics if not name.endswith(_SPREADS))
-    names = [named.get("metric"), "all", "accuracy", "mean", *means]
-    metric: Json = next((metrics[name] for name in names if name in metrics), {})
+    names = [named.get("metric"), "all", "accuracy", "mean", *metrics]
+    means = (name for name in names if name in metrics and not name.endswith(_SPREADS))
+    metric: Json = next((metrics[name] for name in means), {})
     options = metric.get("params") or {}
     return _Headline(score.get("scorer", ""), score["name"], number(metric.get("value")), options)
 
@@ -139,11 +158,12 @@ def _task(sample: Json, source: str, grader: Spec, group_key: str | None) -> Tas
     return Task(
         id=str(sample["id"]),
         prompt=asked if isinstance(asked, str) else question_text(asked),
-        answer=as_text(target or ""),
+        # Any one of several keys is right, which one answer cannot say.
+        answer="" if isinstance(target, list) else as_text(target),
         choices=sample.get("choices") or (),
         family=as_text(metadata.get(group_key)) if group_key else family_in(metadata),
         source=source,
-        grader=RECORDED if isinstance(target, list) else grader,
+        grader=grader,
     )
 
 
@@ -153,7 +173,7 @@ def _add_unlogged(log: Log, header: Json, source: str) -> None:
     plan = ((id, repeat) for id in _planned_ids(log, config, dataset) for repeat in epochs)
     if config.get("log_samples") is False:
         log.fill(plan, "ungraded", "not_recorded")
-        log.cannot_show("replies", "finish reasons", "token counts", "grades of single questions")
+        log.cannot_show("question text", "replies", "finish reasons", "token counts")
     else:
         status = log.origin.status
         log.fill(plan, "not_run", "not_recorded" if status == "complete" else status)

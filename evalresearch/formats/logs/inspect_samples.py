@@ -39,7 +39,7 @@ def trial_fields(
     explanation = as_text(score.get("explanation"))
     # Earlier releases scored a missing verdict as a wrong answer.
     if grade is None or explanation.startswith("Grade not found in model output"):
-        cause = "no_verdict" if judging or explanation else "grader_error"
+        cause = "no_verdict" if score else "not_recorded"
         if any(is_cut_off(_stop_reason(call["output"])) for call in judging or []):
             cause = "judge_truncated"
         fields |= {"cause": cause, "detail": explanation[:200], "counted_as": grade}

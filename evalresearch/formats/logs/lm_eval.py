@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +16,7 @@ from evalresearch.core.tasks import Spec, Task
 from evalresearch.core.trials import Trial
 from evalresearch.formats.logs.log import (
     MAX_UNLOGGED,
+    MIXED_AVERAGES,
     RECORDED,
     Json,
     Log,
@@ -31,7 +33,7 @@ _SAMPLES = re.compile(
 )
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d.-]*\d")
 _UNRECORDED = ("finish reasons", "token counts", "provider errors")
-_EXACT, _CHOICE = Spec(kind="exact"), Spec(kind="choice")
+_CHOICE = Spec(kind="choice")
 
 
 def is_results(document: Json) -> bool:
@@ -80,7 +82,7 @@ def read_results(path: Path, document: Json, problems: list[str]) -> list[Log]:
         raise InputError(f"{path} records no graded questions. Run lm-eval with --log_samples.")
     original = sum((sizes.get(subtask) or {}).get("original", 0) for subtask in figures)
     log.revise(subset_of=original if original > len(log.tasks) else None)
-    log.revise(**_headline(document, figures))
+    _add_benchmarks(log, document, figures)
     return [log]
 
 
@@ -131,7 +133,7 @@ def _read_samples(log: Log, path: Path, subtask: str, config: Json, figure: str 
         score = _score(row.get(metric))
         log.tasks[id] = Task(id=id, family=subtask, source=subtask, **question)
         # The prompt will not do, because each model's chat template changes it.
-        log.contents[id] = row.get("doc_hash") or as_text(row["doc"])
+        log.contents[id] = as_text(row.get("doc_hash") or row["doc"])
         ending: Json = {"outcome": "finished", "score": score}
         if score is None:
             ending = {"outcome": "ungraded", "cause": "grader_error"}
@@ -156,18 +158,22 @@ def _generated(
     row: Json, requests: list[list[Any]], metric: str, config: Json
 ) -> tuple[Json, Json]:
     prompt, settings = requests[0]
-    exact = metric == "exact_match" and not isinstance(row["target"], list)
     extracted = as_text(_first(row["filtered_resps"]))
-    text = as_text(_first(row["resps"]))
+    # Of several samples put to a vote, one that was on the winning side stands for them all.
+    texts = row["resps"][0] if isinstance(row["resps"][0], list) else row["resps"]
+    text = next((each for each in map(as_text, texts) if extracted in each), as_text(_first(texts)))
+    # GSM8K's key follows its worked solution. Under other metrics the target may be test code.
+    keyed = metric in ("exact_match", "em", "acc") and not isinstance(row["target"], list)
+    key = as_text(row["target"]).rpartition("#### ")[2].strip() if keyed else ""
     question = {
         "prompt": _without_examples(prompt, config),
-        "answer": as_text(row["target"]),
-        "grader": _EXACT if exact else RECORDED,
+        "answer": key,
+        "grader": RECORDED,
     }
     reply = {
         "text": text,
         "extracted": None if extracted in ("[invalid]", text) else extracted,
-        "max_tokens": output_cap(settings, config.get("generation_kwargs")),
+        "max_tokens": output_cap(settings, config.get("generation_kwargs"), config.get("metadata")),
     }
     return question, reply
 
@@ -227,27 +233,35 @@ def _add_unlogged(log: Log, subtask: str, missing: range) -> None:
     if len(missing) + len(log.tasks) - len(log.contents) > MAX_UNLOGGED:
         raise too_many_unlogged(log.origin.path)
     log.cannot_show("replies", "grades of single questions")
-    for id in (f"{subtask}/unlogged-{index}" for index in missing):
+    mark = "unlogged-" if missing.start else ""
+    for id in (f"{subtask}/{mark}{index}" for index in missing):
         log.tasks[id] = Task(id=id, family=subtask, source=subtask, grader=RECORDED)
         log.trials.append(
             Trial(candidate=log.model, task_id=id, outcome="ungraded", cause="not_recorded")
         )
 
 
-def _headline(document: Json, figures: dict[str, str]) -> Json:
-    """The one figure that covers every subtask, if there is one, and how it was averaged."""
-    results, sizes = document["results"], document.get("n-samples") or {}
-    groups = {
-        name: parts for name, parts in (document.get("group_subtasks") or {}).items() if parts
-    }
-    nested = {part for parts in groups.values() for part in parts}
-    tops = [name for name in [*groups, *figures] if name not in nested]
-    figure = next(iter(figures.values()))
-    value = number((results.get(tops[0]) or {}).get(figure)) if len(tops) == 1 else None
-    if value is None or not set(figures) <= set(sizes):
-        return {"reported_score": value}
-    # `weight_by_size` is not saved, so the two averages are worked out and compared with the log's.
-    scores = [results[subtask][each] for subtask, each in figures.items()]
-    by_question = fmean(scores, [sizes[subtask]["effective"] for subtask in figures])
-    by_family = math.isclose(value, fmean(scores)) and not math.isclose(value, by_question)
-    return {"reported_score": value, "averaged_by_family": by_family}
+def _add_benchmarks(log: Log, document: Json, figures: dict[str, str]) -> None:
+    """A benchmark is a top-level group, or a subtask outside any. Each has a headline."""
+    groups = document.get("group_subtasks") or {}
+    parents = {part: name for name, parts in groups.items() for part in parts}
+    members: dict[str, list[str]] = {}
+    for subtask in figures:
+        top, above = subtask, dict(parents)
+        while top in above:
+            top = above.pop(top)
+        members.setdefault(top, []).append(subtask)
+        log.benchmarks[subtask] = top
+    log.ran = set(figures)
+    results, sizes = document["results"], Counter(task.family for task in log.tasks.values())
+    by_family = set()
+    for top, subtasks in members.items():
+        headline = number((results.get(top) or {}).get(figures[subtasks[0]]))
+        log.revise(reported_score=headline if len(members) == 1 else None)
+        # `weight_by_size` is not saved, so both averages are worked out and held against the log's.
+        scores = [results[subtask][figures[subtask]] for subtask in subtasks]
+        by_question = fmean(scores, [sizes[subtask] or 1 for subtask in subtasks])
+        if headline is not None and not math.isclose(by_question, fmean(scores)):
+            by_family.add(math.isclose(headline, fmean(scores)))
+    log.revise(averaged_by_family=by_family == {True})
+    log.cannot_show(*[MIXED_AVERAGES] * (len(by_family) > 1))

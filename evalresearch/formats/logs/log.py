@@ -20,9 +20,11 @@ RECORDED = Spec(kind="recorded")
 MAX_UNLOGGED = 300_000
 """A plan is a bare number in a header, so a damaged one could otherwise fill the memory."""
 
+MIXED_AVERAGES = "one way of averaging subtasks (audit each benchmark alone to check its weights)"
+
 _FAMILY_KEYS = ("family", "subtask", "subject", "category", "subset", "topic", "domain")
-_WORDS = dict.fromkeys(["c", "correct", "true", "yes", "pass", "passed"], 1.0)
-_WORDS |= dict.fromkeys(["i", "n", "incorrect", "false", "no", "fail", "failed"], 0.0) | {"p": 0.5}
+WORDS = dict.fromkeys(["c", "correct", "true", "yes", "pass", "passed"], 1.0)
+WORDS |= dict.fromkeys(["i", "n", "incorrect", "false", "no", "fail", "failed"], 0.0) | {"p": 0.5}
 
 
 @dataclass
@@ -37,6 +39,10 @@ class Log:
     contents: dict[str, str] = field(default_factory=dict)
     """By task id, what marks it as the same question in another log of the same `Task.source`.
     A task without an entry is matched by its id."""
+    benchmarks: dict[str, str] = field(default_factory=dict)
+    """By `Task.source`, the benchmark that it is part of."""
+    ran: set[str] = field(default_factory=set)
+    """What the tool itself calls tasks. Two logs that share one are two runs of it."""
 
     def fill(self, plan: Iterable[tuple[str, int]], outcome: Outcome, cause: str) -> None:
         """Add a trial for each planned task id and repeat that the log does not hold."""
@@ -74,7 +80,7 @@ def reply_outcome(finish_reason: str | None, score: float | None) -> Outcome:
 
 def number(value: Any) -> float | None:
     """A grade as tools write it: a number, a boolean, or a word such as "C" or "pass"."""
-    if isinstance(value, str) and (word := _WORDS.get(value.strip().lower())) is not None:
+    if isinstance(value, str) and (word := WORDS.get(value.strip().lower())) is not None:
         return word
     try:
         return float(value) if math.isfinite(float(value)) else None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalresearch.core.evaluation import Evaluation, Origin
 from evalresearch.core.tasks import Task
-from evalresearch.formats.logs.log import Log
+from evalresearch.formats.logs.log import MIXED_AVERAGES, Log
 
 _Question = tuple[str, str, int]
 """A data set, a question's content, and which copy of that content within its log."""
@@ -56,10 +56,22 @@ def _tasks(logs: Sequence[Log]) -> tuple[dict[str, Task], list[dict[str, str]]]:
         own[id] for log, own in zip(logs, questions, strict=True) for id in log.tasks
     )
     names = _unique_ids({question: found[question] for question in order})
-    tasks = {
-        id: found[q] if found[q].id == id else found[q].edited(id=id) for q, id in names.items()
-    }
+    domains = _domains(logs)
+    tasks = {id: _placed(found[question], id, domains) for question, id in names.items()}
     return tasks, [{id: names[question] for id, question in own.items()} for own in questions]
+
+
+def _domains(logs: Sequence[Log]) -> dict[str, str]:
+    """Several benchmarks become domains, so that a large one cannot hide a small one's faults."""
+    domains = {source: name for log in reversed(logs) for source, name in log.benchmarks.items()}
+    return domains if len(set(domains.values())) > 1 else {}
+
+
+def _placed(task: Task, id: str, domains: dict[str, str]) -> Task:
+    place = {"id": id, "domain": domains.get(task.source, task.domain)}
+    return (
+        task if place == {"id": task.id, "domain": task.domain} else task.model_copy(update=place)
+    )
 
 
 def _unique_ids(found: dict[_Question, Task]) -> dict[_Question, str]:
@@ -86,7 +98,7 @@ def _numbered(names: list[str]) -> list[str]:
 
 
 def _names(logs: Sequence[Log], ids: list[dict[str, str]]) -> list[str]:
-    """A model is one candidate, except in logs that put the same questions to it again."""
+    """A model is one candidate, except in logs that repeat a task or a question."""
     names = _short_names(logs)
     by_model: dict[str, list[int]] = defaultdict(list)
     for index, log in enumerate(logs):
@@ -95,10 +107,11 @@ def _names(logs: Sequence[Log], ids: list[dict[str, str]]) -> list[str]:
     for model, indexes in by_model.items():
         if len(indexes) == 1:
             continue
-        asked = Counter(id for index in indexes for id in ids[index].values())
+        marks = {index: [*ids[index].values(), *zip(logs[index].ran)] for index in indexes}
+        asked = Counter(mark for each in marks.values() for mark in each)
         # Tools word their prompts differently, so a question asked in both would go unnoticed.
         mixed = len({logs[index].origin.tool for index in indexes}) > 1
-        apart = [i for i in indexes if mixed or any(asked[id] > 1 for id in ids[i].values())]
+        apart = [i for i in indexes if mixed or any(asked[mark] > 1 for mark in marks[i])]
         labels = _labels([Path(logs[index].origin.path).absolute() for index in apart], model)
         for index, label in zip(apart, labels, strict=True):
             names[index] = f"{model} ({label})"
@@ -120,9 +133,10 @@ def _labels(paths: list[Path], model: str) -> list[str]:
     if not paths:
         return []
     root = os.path.commonpath([path.parent for path in paths])
+    folder = model.replace("/", "__")  # As lm-eval names it.
     ways: list[Callable[[Path], str]] = [
         lambda path: "/".join(
-            part for part in path.parent.relative_to(root).parts if part != model
+            part for part in path.parent.relative_to(root).parts if part != folder
         ),
         lambda path: path.stem,
         lambda path: str(path.relative_to(root)),
@@ -141,11 +155,9 @@ def _origin(logs: list[Log]) -> Origin:
         return origins[0]
     worst = next((origin for origin in origins if origin.status != "complete"), origins[0])
     unknown = [fact for origin in origins for fact in origin.cannot_show]
-    unknown += [
-        f"the weights of subtasks in {origin.path} unless it is audited alone"
-        for origin in origins
-        if origin.averaged_by_family
-    ]
+    divided = [log.origin for log in logs if len({task.group for task in log.tasks.values()}) > 1]
+    by_family = {origin.averaged_by_family for origin in divided}
+    unknown += [MIXED_AVERAGES] * (len(by_family) > 1)
     sizes = {
         frozenset(task.source for task in log.tasks.values()): log.origin.subset_of
         or len(log.tasks)
@@ -158,6 +170,7 @@ def _origin(logs: list[Log]) -> Origin:
         status=worst.status,
         stop_reason=worst.stop_reason,
         subset_of=whole if whole > sum(len(log.tasks) for log in logs) else None,
+        averaged_by_family=by_family == {True},
         pass_threshold=next((o.pass_threshold for o in origins if o.pass_threshold), None),
         cannot_show=tuple(dict.fromkeys(unknown)),
     )

@@ -8,7 +8,7 @@ from statistics import fmean
 from evalresearch.core.calls import Usage, is_cut_off
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Origin
-from evalresearch.core.tasks import Spec, Task
+from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Check, Trial
 from evalresearch.formats.logs.log import (
     RECORDED,
@@ -30,7 +30,6 @@ _FORM = re.compile(
 _TEXT_MATCH = re.compile(r"(not-)?(i?contains(-all|-any)?|regex|starts-with)")
 _NO_VERDICT = re.compile(r"Could not extract JSON|.* produced malformed response|No output")
 _KEY_NAMES = ("answer", "expected", "expected_answer", "target", "reference", "ground_truth")
-_EXACT = Spec(kind="exact")
 
 
 def is_promptfoo(document: Json) -> bool:
@@ -69,12 +68,19 @@ def read_output(path: Path, document: Json) -> list[Log]:
         # A test may be meant for some providers or prompts only.
         shared = (ids[i] for i, t in tests.items() if not (t.get("providers") or t.get("prompts")))
         log.fill(((id, repeat) for id in shared for repeat in range(repeats)), "not_run", "aborted")
-        if not any(trial.finish_reason for trial in log.trials):
-            log.cannot_show("finish reasons")
-        if not any(trial.usage for trial in log.trials):
-            log.cannot_show("token counts")
+        _note_gaps(log, config.get("tests"))
         logs.append(log)
     return logs
+
+
+def _note_gaps(log: Log, configured: object) -> None:
+    if not any(trial.finish_reason for trial in log.trials):
+        log.cannot_show("finish reasons")
+    if not any(trial.usage for trial in log.trials):
+        log.cannot_show("token counts")
+    if isinstance(configured, list) and len(configured) > len(log.tasks):
+        log.revise(subset_of=len(configured))
+        log.cannot_show("whether the other tests were filtered out or never reached")
 
 
 def _names(columns: list[list[Json]]) -> list[str]:
@@ -110,9 +116,9 @@ def _task(id: str, row: Json) -> Task:
         prompt=prompt_text(as_text(row["prompt"].get("raw")))
         if row.get("response")
         else as_text(variables),
-        answer=keys[0] if keys else "",
+        answer=keys[0] if keys and matched else "",
         family=family_in(test.get("metadata") or {}),
-        grader=_EXACT if keys and assertions and matched else RECORDED,
+        grader=RECORDED,
     )
 
 
