@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from fractions import Fraction
 
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Grade
@@ -25,9 +26,12 @@ _PROSE = re.compile(
 _TEXT = re.compile(r"\\(?:text\w*|mbox|mathrm) ?\{[^{}]*\}")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$\$?(?!\d)|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
 _AFTER_COPULA = re.compile(r".*\b(?:is|are|equals|get|be):? (.+)", re.S)
+_REASON = re.compile(r",? (?:which|because|since|where)\b")
+_BASE = re.compile(r"(?<=\d)_\{?\d+\}?$")
 _OR = re.compile(r",? or |\\text\{ ?or ?\}")
 _NAMED = re.compile(r"[^=<>,]*(?:=[^=<>,]*)*=(?=[^=]*$)")
 _UNIT = re.compile(r"(?<=[\d}])(?:\\?[ ,])*\\(?:text|mbox)\{[ a-z]{2,}\}(?:\^\d)?$", re.I)
+_WORD_UNIT = re.compile(r"(?<=\d) (?:cm|km|mm|kg|[a-z]{3,})$(?<!llion)(?<!thousand)")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -106,10 +110,13 @@ def _pick(claim: Claim, prompt: str) -> list[str]:
     text = claim.text[:_LONGEST] if claim.text.startswith(("$$", "\\[")) else text
     if "\\boxed{" in text and claim.form != "field":
         return []  # A finished box is a claim of its own.
+    text = _REASON.split(text)[0] if claim.form == "cue" else text
     parts = _OR.split(text)
-    if claim.form == "box" or all(_is_formula(part) and part.count("$") < 3 for part in parts):
-        if claim.form != "sentence" or re.search(r"[\d\\]|\b[a-z]\b", text):
-            return [tidy for part in parts if re.search(r"\w", tidy := _tidy(part))]
+    symbolic = claim.form != "sentence" or re.search(r"[\d\\]|\b[a-z]\b", text)
+    if claim.form == "box" or (
+        symbolic and all(_is_formula(p) and p.count("$") < 3 for p in parts)
+    ):
+        return [tidy for part in parts if re.search(r"\w", tidy := _tidy(part))]
     formulas = [Mention(*m.span(), m[m.lastindex or 0]) for m in _FORMULA.finditer(text)]
     formulas = [m for m in asserted(text, formulas) if _is_formula(m.value)]
     if formulas and not re.search(r"\b(?:is|=) -?\d", text[formulas[-1].end :]):
@@ -124,22 +131,23 @@ def _pick(claim: Claim, prompt: str) -> list[str]:
 def _equal(key: str, answer: str) -> bool:
     if "=" not in key and (named := _NAMED.match(answer)):
         answer = bare(answer[named.end() :])
-    if key.replace(" ", "") == answer.replace(" ", "") and not values_of(key):
+    if answer in (key, _BASE.sub("", key)):
         return True
-    keys = values_of(key)
-    if keys and (values := values_of(re.sub(r"(?<=\d) [a-z]{2,}$(?<!ion)", "", answer))):
+    if (keys := _number(key)) and (values := _number(answer)):
         return bool(keys & values)
     # Floats can tell values apart, and spare sympy a tower like 9^9^9^9, but cannot prove equality.
     expected, given = _estimate(key), _estimate(answer)
-    if not math.isnan(expected + given):
-        if not math.isclose(expected, given, rel_tol=1e-9, abs_tol=0 if expected else 1e-9):
-            return False
-    return bool(WORKER.ask("math", key, answer))
+    close = math.isclose(expected, given, rel_tol=1e-9, abs_tol=0 if expected else 1e-9)
+    return (close or math.isnan(expected + given)) and bool(WORKER.ask("math", key, answer))
+
+
+def _number(text: str) -> set[Fraction]:
+    return set() if "!" in text else values_of(_WORD_UNIT.sub("", text))
 
 
 def _estimate(latex: str) -> float:
     """NaN for anything but plain arithmetic."""
-    if values := values_of(latex):
+    if values := _number(latex):
         return float(min(values)) if len(values) == 1 and abs(min(values)) < 1e300 else math.nan
     if re.search(r"\d ?\\frac", latex):
         return math.nan  # A mixed number or a product.

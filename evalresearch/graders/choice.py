@@ -22,6 +22,8 @@ from evalresearch.graders.settings import ChoiceSettings
 _LETTER = re.compile(r"(?<![\w'’\\°-])(?<!\w\.)[A-Za-z](?![\w'’#+-]|\.\w)")
 _WORD_FOLLOWS = re.compile(r" (?!(?:or|and|is|because|since|as|seems|fits|was)\b)[a-z]")
 _LABELLED = re.compile(r"[-*# ]{0,6}(?:Option )?\(?([A-Z])[.):]\*{0,2} ")
+_TURN = re.compile(r"\b(?:but (?:it is|it's)|so|therefore|which leaves)\b")
+_REASON = re.compile(r"\b(?:because|since|whereas|while|unlike)\b")
 _APPROVED = re.compile(r"(?<!not )\b(?:correct|answer)\b", re.I)
 
 
@@ -75,10 +77,13 @@ def _without_listing(text: str) -> str:
 
 def _pick(claim: Claim, task: Task) -> list[str]:
     whole = bare(claim.text[:1000])
-    if len(letter := whole.strip("()[]:")) == 1 and letter in letters(task):
+    letter = whole.strip("()[]:")
+    if len(letter) == 1 and letter in letters(task):
         return [letter]
     if named := _option_named(whole, task.choices):
         return [named]
+    if len(letter) == 1 and letter.upper() in letters(task):
+        return [letter.upper()]
     text = unwrapped(claim.text[:1000])
     if claim.form == "cue":
         # The full stop of "C. 24" ends no sentence, and "C. 18" names two options.
@@ -89,9 +94,11 @@ def _pick(claim: Claim, task: Task) -> list[str]:
     if not mentions:
         return []
     if claim.form == "sentence" and not _LABELLED.match(text):
-        reason = re.search(r"\b(?:because|since|whereas|while|unlike)\b", text)
-        main = [m for m in mentions if not reason or m.start < reason.start()]
-        return [mention.value for mention in main or mentions]
+        if turn := _TURN.search(text):
+            mentions = [m for m in mentions if m.start >= turn.end()] or mentions
+        if reason := _REASON.search(text):
+            mentions = [m for m in mentions if m.start < reason.start()] or mentions
+        return [mention.value for mention in mentions]
     offered = with_alternatives(text, mentions, mentions[0])
     adjacent = [m for m in mentions[1:2] if not text[mentions[0].end : m.start].strip(" .:()*-")]
     return [mention.value for mention in offered + adjacent]
@@ -129,4 +136,4 @@ def _is_label(text: str, letter: re.Match[str], announced: bool) -> bool:
     if letter[0].isupper():
         return not after.startswith((" =", "="))
     enclosed = after.startswith(")") and not before.rstrip("(")[-1:].isalnum()
-    return announced or enclosed or len(bare(text)) == 1
+    return announced or enclosed

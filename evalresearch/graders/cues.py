@@ -67,7 +67,11 @@ def announced(text: str) -> Iterator[Claim]:
             claim = _field(text, cue.end())
         elif cue["box"] or cue["tag"]:
             claim = _enclosed(text, cue)
-        elif _SUPPOSED.search(before) or _ABOUT_THE_ANSWER.match(text, cue.end()):
+        elif (
+            _SUPPOSED.search(before)
+            or _plain_no(cue, before)
+            or _ABOUT_THE_ANSWER.match(text, cue.end())
+        ):
             continue
         else:
             claim = _prose(text, cue.end())
@@ -75,6 +79,11 @@ def announced(text: str) -> Iterator[Claim]:
         if claim and (not _PLACEHOLDER.fullmatch(claim.text[:99]) or _is_blank_field(claim)):
             joined = _OR_BEFORE.search(before) or (cue["box"] and _LIST_BEFORE.search(before))
             yield claim._replace(alternative=True) if joined else claim
+
+
+def _plain_no(cue: re.Match[str], before: str) -> bool:
+    """ "No, it is odd" corrects nothing when it is itself the answer."""
+    return cue[0].lower().startswith("no") and before.rstrip("* ")[-1:] in ("", ":")
 
 
 def _is_blank_field(claim: Claim) -> bool:

@@ -56,8 +56,8 @@ def _phrases(claim: Claim, is_key: Callable[[str], bool]) -> list[str]:
     if is_key(text):
         return [text]
     if (opening := _YES_OR_NO.match(text)) and not SECOND_THOUGHT.match(text, opening.end()):
-        if any(is_key(word) for word in ("yes", "no", "true", "false", "True", "False")):
-            return [opening[1]]
+        polar = any(is_key(word) for word in ("yes", "no", "true", "false", opening[1]))
+        text = opening[1] if polar else text[opening.end() :]
     if explanation := _EXPLANATION.search(text):
         text, rest = text[: explanation.start()], text[explanation.start() :]
         if SECOND_THOUGHT.match(rest):

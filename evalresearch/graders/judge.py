@@ -32,7 +32,7 @@ async def ask_judge(
     if not text or text == task.prompt.strip():
         return Grade(score=0, detail="The reply is empty or only repeats the prompt.")
     if grading.judge is None:
-        return Grade(score=None, cause="judge_error", detail="No judge is set. Give --judge MODEL.")
+        return Grade(score=None, cause="judge_error", detail="No judge is set. Give --judge-model.")
     try:
         ruling = await grading.judge(_request(task, text, criteria, max_tokens))
     except BudgetError as error:

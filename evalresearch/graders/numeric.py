@@ -54,7 +54,9 @@ _SEPARATOR = re.compile(r"(?<=\d)(?:\{,\}|\\,|[\u00a0\u2009\u202f_ ])(?=\d{3}(?!
 _SIGNS = str.maketrans("−–—－", "----")
 _NEGATIVE = re.compile(r"\bnegative (?=\d)|(?:^|(?<=is ))minus (?=\d)", re.I)
 
-_ASIDE = re.compile(r"\([^()]*[a-z=][^()]*\)|,? (?:because|since|which|although|while)\b.*", re.I)
+_ASIDE = re.compile(
+    r"\([^()]*[a-z=][^()]*\)|,? (?:because|since|which|although|while|as (?:it|that))\b.*", re.I
+)
 _PREFERRED = (
     re.compile(r"\*\*$"),
     re.compile(r"(?:=|≈|\\approx) ?\(?$"),
@@ -161,12 +163,13 @@ def _subject(text: str, mentions: list[Mention], claim: Claim, prompt: str) -> M
     asides = [aside.span() for aside in _ASIDE.finditer(text)]
     mentions = [m for m in mentions if not any(a <= m.start < b for a, b in asides)] or mentions
     first = mentions[0]
-    if not text[: first.start].strip("*( ") and not any(before(m, _PREFERRED[1]) for m in mentions):
-        if claim.form != "sentence" or text.startswith(" is the ", first.end):
-            return first
+    leads = claim.form != "sentence" or text.startswith(" is the ", first.end)
+    computed = any(before(mention, _PREFERRED[1]) for mention in mentions)
+    if leads and not computed and not text[: first.start].strip("*(\"'` "):
+        return first
     for pattern in _PREFERRED:
         if preferred := [m for m in mentions if before(m, pattern)]:
             return preferred[-1]
-    mentions = [m for m in mentions if not before(m, _CIRCUMSTANCE)] or mentions
     given = set(re.findall(_DIGITS, prompt))
-    return ([m for m in mentions if m.value not in given] or mentions)[-1]
+    mentions = [m for m in mentions if m.value not in given] or mentions
+    return ([m for m in mentions if not before(m, _CIRCUMSTANCE)] or mentions)[-1]

@@ -58,7 +58,7 @@ _DENIED_AFTER = re.compile(
     re.I,
 )
 _REMARK = re.compile(
-    r"\(.*\)\.?$|.*\?\W*$|\W*(?:note|p\.?s|(?:to )?(?:double[- ])?check|to verify|verification"
+    r"\(\w+ .*\)\.?$|.*\?\W*$|\W*(?:note|p\.?s|(?:to )?(?:double[- ])?check|to verify|verification"
     r"|confidence|source|let me know|(?:I )?hope|I (?:have )?(?:double[- ])?(?:checked|verified))\b"
     r"|.*\b(?:by mistake|common mistake|tempting|distractor)",
     re.I,
@@ -68,6 +68,7 @@ _CONCLUSION = re.compile(
     r"|the (?:correct |right |best |final )?(?:answer|option|choice))",
     re.I,
 )
+_REASONING_FIELD = re.compile(r'"(?:reasoning|thoughts?)" ?:')
 _BULLET = re.compile(r"^ {0,8}(?:[-*•]|\d{1,2}[.)]|#{1,6}) +(?=\S)", re.M)
 _LONGEST_SENTENCE = 600
 _WINDOW = 6000
@@ -153,13 +154,11 @@ def own_words(text: str, prompt: str) -> str:
 def _afterwards(text: str, claim: Claim, found: list[str], pick: Pick) -> list[str] | None:
     """What the rest of the reply makes of an announced answer. None if it lets it stand."""
     rest = text[claim.end : claim.end + _WINDOW]
-    if claim.form == "cue":
-        rest = claim.text[len(first_sentence(claim.text)) :][:_WINDOW] + rest
-        withdrawn = _WITHDRAWN.search(text := f"{first_sentence(claim.text)[1:]}{rest}", 1)
-    else:
-        withdrawn = _WITHDRAWN.search(text := rest)
-    if withdrawn:
-        return _unannounced(text[withdrawn.end() :], pick, "")
+    said = first_sentence(claim.text) if claim.form == "cue" else ""
+    if said:
+        rest = claim.text[len(said) : _WINDOW] + rest
+    if withdrawn := _WITHDRAWN.search(said + rest, 1 if said else 0):
+        return _unannounced((said + rest)[withdrawn.end() :], pick, "")
     if doubt := SECOND_THOUGHT.match(rest):
         other = first_sentence(rest[doubt.end() :].lstrip(", "))
         if len(other.split()) <= 6:
@@ -169,6 +168,8 @@ def _afterwards(text: str, claim: Claim, found: list[str], pick: Pick) -> list[s
 
 def _unannounced(text: str, pick: Pick, prompt: str) -> list[str]:
     """A terse opening that nothing later overrules, or else the last sentence with a value."""
+    if _REASONING_FIELD.search(text):
+        return []
     sentences = _sentences(text[-_WINDOW:])
     if len(sentences) > 1:
         sentences = [s for s in sentences if len(s) < 20 or s not in prompt]

@@ -8,7 +8,7 @@ from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Check, Grade
 from evalresearch.graders.cues import Claim, announced
 from evalresearch.graders.grading import GraderError, verdict
-from evalresearch.graders.markup import bare, unwrapped, without_reasoning
+from evalresearch.graders.markup import unwrapped, without_reasoning
 from evalresearch.graders.reading import (
     Mention,
     asserted,
@@ -43,7 +43,8 @@ def grade_literal(task: Task, text: str, settings: LiteralSettings) -> Grade:
         raise GraderError(f'the key "{task.answer[:40]}" is not a Python literal. Quote a string.')
     whole = without_reasoning(text)
     value = key if whole == task.answer else parse_literal(whole)
-    if value is not MISSING or settings.strict:
+    envelope = isinstance(value, dict) and "answer" in value and not same(key, value)
+    if settings.strict or (value is not MISSING and not envelope):
         return verdict(same(key, value), None if value is MISSING else whole)
     answer = single(read(_with_fences_joined(text), lambda claim: _pick(claim, key), task.prompt))
     return verdict(answer is not None and same(key, parse_literal(answer)), answer)
@@ -123,12 +124,12 @@ def _with_fences_joined(text: str) -> str:
 def _pick(claim: Claim, key: Any) -> list[str]:
     """Each value as its `repr`, so that two spellings of one value are no hedge."""
     text = claim.text
-    if claim.form == "field" and text == key:
+    if claim.form == "field" and isinstance(key, str) and text in (key, repr(key)[1:-1]):
         return [repr(key)]  # The field's own quotes were the string's.
     for spelling in (text, unwrapped(text).strip("`*$ ").removesuffix(".").strip("`*$ ")):
         if (value := parse_value(spelling)) is not MISSING:
             return [repr(value)]
-    if isinstance(key, str) and bare(text) == key:
+    if claim.form != "field" and text.removesuffix(".").strip("`*") == key:
         return [repr(key)]
     mentions = asserted(text, _literals(text[:2000]))
     if claim.form == "cue":
