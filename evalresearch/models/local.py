@@ -18,9 +18,9 @@ from evalresearch.core.progress import Progress, silent
 from evalresearch.models.local_cache import converted
 from evalresearch.models.local_model import Job, Model
 
-_BATCH_JOBS = 32
-_BATCH_TOKENS = 8192
-"""Prompts and caps together, which bounds the attention cache."""
+_BATCH_JOBS = 128
+"""A step reads all the weights however few it serves, so large batches are much cheaper."""
+_BATCH_BYTES = 2 * 2**30
 _GATHER_SECONDS = 0.02
 
 _worker = ThreadPoolExecutor(1, "local-models")
@@ -78,10 +78,10 @@ def _batch(model: Model, jobs: list[Job]) -> list[Job]:
     # Whatever a prompt has beyond the batch's shortest is fed in a token at a time.
     nearest = sorted(jobs, key=lambda job: abs(len(job.prompt) - len(jobs[0].prompt)))
     batch: list[Job] = []
-    tokens = 0
+    needed = 0
     for job in nearest[:_BATCH_JOBS]:
-        tokens += len(job.prompt) + job.cap
-        if batch and tokens > _BATCH_TOKENS:
+        needed += model.working_bytes(job)
+        if batch and needed > _BATCH_BYTES:
             break
         batch.append(job)
     return batch

@@ -50,6 +50,7 @@ class Model:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
+        self._weight_bytes = (folder / "model.bin").stat().st_size
         engine = ctranslate2.Translator if card.encoder_decoder else ctranslate2.Generator
         self._engine = engine(str(folder), compute_type="float32")
         # A template is code written by whoever published the model.
@@ -71,6 +72,12 @@ class Model:
         job.prompt = [str(token) for token in ids]
         room = context if self.card.encoder_decoder else context - len(ids)
         job.cap = min(job.request.max_tokens, room)
+
+    def working_bytes(self, job: Job) -> int:
+        """A rough ceiling: keys and values take about 1/10,000 of the weights for each token, and
+        attention over the prompt grows with its square."""
+        tokens = len(job.prompt)
+        return (tokens + job.cap) * self._weight_bytes // 10_000 + 64 * tokens**2
 
     def decode(self, jobs: Sequence[Job]) -> None:
         """Answer each job as soon as it ends, which also takes it out of the batch."""
