@@ -30,7 +30,7 @@ def make(rng: Random, difficulty: float) -> Task:
     return draft(
         "\n".join([_EXAMPLE, *lines, ending]),
         json.dumps(calls),
-        grader={"kind": "calls", "ordered": size > 4},
+        grader={"kind": "function_calls", "ordered": size > 4},
         max_tokens=dial(difficulty, 64, 32_000),
     )
 

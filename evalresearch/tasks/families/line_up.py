@@ -32,7 +32,7 @@ def make(rng: Random, difficulty: float) -> Task:
     kinds = _CLUES[:2] if size < 5 else _CLUES if size < 10 else _CLUES[3:]
     clues = _clues(rng, names, places, kinds)
     rng.shuffle(clues)
-    place, choices = rng.randrange(size), rng.sample(names, size)
+    place, choices = rng.randrange(size), sorted(names)
     asked = {0: "first", size - 1: "last"}.get(place, f"in place {place + 1}")
     return draft(
         f"{size} runners had a race with no ties. {' '.join(clues)} Who finished {asked}?",
