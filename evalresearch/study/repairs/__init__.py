@@ -1,0 +1,1 @@
+"""Turn findings into trials to make again and edits to a suite."""
