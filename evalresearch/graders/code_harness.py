@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 _MESSAGE_BYTES = 32_000_000
@@ -226,7 +226,7 @@ def examine(job: dict[str, Any], link: int) -> NoReturn:
         where, examiner.asked = "The tests", bool(job["cases"])
         exec(tests, names)
         for name, test in list(names.items()):
-            if name.startswith("test") and type(test) is type(examine):
+            if name.startswith("test") and isinstance(test, FunctionType):
                 test()
     except AssertionError as error:
         outcome = "wrong" if examiner.asked else "broken"

@@ -111,6 +111,11 @@ async def test_a_readable_file_is_only_readable(workspace, secret, monkeypatch):
     assert secret.read_text() == "hunter2"
 
 
+async def test_a_command_can_neither_lock_a_folder_against_us_nor_mark_a_file_setuid(workspace):
+    await Sandbox().run(["sh", "-c", "mkdir a; chmod 0 a; touch b; chmod 4755 b"], workspace)
+    assert [(workspace / name).stat().st_mode & 0o7777 for name in "ab"] == [0o700, 0o755]
+
+
 async def test_neither_our_environment_nor_roots_powers_come_along(workspace, monkeypatch):
     monkeypatch.setenv("PROVIDER_KEY", "hunter2")
     ran = await Sandbox().run(["env"], workspace)

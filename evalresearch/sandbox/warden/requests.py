@@ -4,7 +4,7 @@ The command could change a path or an address after we had looked at it, so we n
 call go on. We make it ourselves, from our own copy.
 """
 
-# ruff: noqa: PTH101, PTH115, PTH118, PTH123
+# ruff: noqa: PTH101, PTH112, PTH115, PTH118, PTH123
 import ctypes
 import errno
 import os
@@ -67,7 +67,9 @@ class Requests:
             if mode is None:
                 call("utimensat", _AT_CWD, pinned.encode(), times, 0)
             else:
-                os.chmod(pinned, mode & 0o777)
+                # Folders stay ours to empty: before 3.11.8, TemporaryDirectory met a locked one
+                # by changing the mode of whatever the links in it pointed to.
+                os.chmod(pinned, mode & 0o777 | (0o700 if os.path.isdir(pinned) else 0))
         finally:
             os.close(file)
 
