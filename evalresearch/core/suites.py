@@ -23,6 +23,13 @@ def suite_hash(tasks: Iterable[Task]) -> str:
     return digest([task.plain() for task in sorted(tasks, key=lambda task: task.id)])
 
 
+def suite_name(path: Path) -> str:
+    """ "gsm8k" for gsm8k.jsonl.gz, and also for gsm8k/tasks.jsonl."""
+    path = path.resolve()
+    name = path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
+    return path.parent.name if name in ("tasks", "suite") else name
+
+
 def read_suite(path: Path) -> list[Task]:
     """A file of tasks, a folder with a `tasks.jsonl`, or a run that holds such a folder."""
     if path.is_dir():

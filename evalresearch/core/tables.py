@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,9 @@ class Row:
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
+
+    def without(self, *columns: str) -> "Row":
+        return replace(self, cells={k: cell for k, cell in self.cells.items() if k not in columns})
 
     def text(self, column: str, default: str | None = None) -> str:
         if (cell := self.cells.get(column)) is not None:

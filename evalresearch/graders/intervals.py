@@ -8,12 +8,35 @@ is exact, so that rounding noise cannot push a key out of an interval that has n
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
+from pydantic import Field, model_validator
+
+from evalresearch.core.records import Record
+from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Check, Grade
+from evalresearch.graders.markup import without_reasoning
+from evalresearch.graders.values import bracketed, parse_value
 
 Report = Mapping[str, Any]
 """Answers by question."""
+
+
+class IntervalsSettings(Record):
+    """The reply's last JSON object answers every question as the reference runs did.
+
+    A number must lie in their 95% prediction interval. The key is one run's report.
+    """
+
+    runs: tuple[dict[str, Any], ...] = Field(min_length=1)
+    """Each maps the same questions to its answers."""
+
+    @model_validator(mode="after")
+    def _runs_are_alike(self) -> Self:
+        shapes = [{name: is_number(answer) for name, answer in run.items()} for run in self.runs]
+        if not shapes[0] or any(shape != shapes[0] for shape in shapes):
+            raise ValueError("the runs must answer the same questions, all in numbers or none")
+        return self
 
 
 def is_number(value: object) -> bool:
@@ -61,3 +84,11 @@ def judge_report(report: Report, runs: Sequence[Report]) -> Grade:
         stages={part: statistics.mean(scores) for part, scores in parts.items()},
         checks=checks,
     )
+
+
+def grade_intervals(task: Task, text: str, settings: IntervalsSettings) -> Grade:
+    text = without_reasoning(text)
+    values = (parse_value(text[start:end]) for start, end in reversed(list(bracketed(text))))
+    if (report := next((value for value in values if isinstance(value, dict)), None)) is None:
+        return Grade(score=0, detail="The reply holds no JSON object of answers.")
+    return judge_report(report, settings.runs)

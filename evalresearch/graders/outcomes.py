@@ -5,7 +5,41 @@ Badertdinov et al., arXiv 2602.23866. The tests are run elsewhere; this grades t
 
 from collections.abc import Collection, Sequence
 
+from pydantic import Field
+
+from evalresearch.core.records import Record
+from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Grade
+from evalresearch.graders.values import parse_strict_json
+
+_PASSING = ("passed", "pass", "ok", "true")
+
+
+class OutcomesSettings(Record):
+    """For `grade` only: the text is a test harness's JSON, and a model's own claim proves nothing.
+
+    It lists the tests that passed, or maps each test to a status such as "PASSED".
+    """
+
+    fail_to_pass: tuple[str, ...] = Field(min_length=1)
+    """Tests that the patch must repair."""
+    pass_to_pass: tuple[str, ...] = ()
+    """Tests that it must keep passing."""
+    allow_extra: bool = False
+    """Whether a test that is in neither list may pass."""
+
+
+def grade_outcomes(task: Task, text: str, settings: OutcomesSettings) -> Grade:
+    match parse_strict_json(text):
+        case list() as passed if all(isinstance(test, str) for test in passed):
+            pass
+        case dict() as tests if all(isinstance(status, (str, bool)) for status in tests.values()):
+            passed = [test for test, status in tests.items() if str(status).lower() in _PASSING]
+        case _:
+            # A patch whose tests were never run has not failed them.
+            detail = "Give test outcomes: a JSON list of passed tests, or an object of statuses."
+            return Grade(score=None, cause="not_recorded", detail=detail)
+    return judge_outcomes(passed, **settings.model_dump())
 
 
 def judge_outcomes(
