@@ -21,13 +21,14 @@ To use a tool, write a call in this form and stop. The result comes in the next 
 <tool_call>{example}</tool_call>
 A message without a call is your final reply."""
 
-_TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
-_THOUGHT = re.compile(r"\A.*</think>", re.DOTALL)
+_TOKEN = re.compile(
+    r"""</?tool_call>|<tool_response>|</think>|\Z|\{\s*["']|(?:^|(?<=>))[ \t`]*(\w+)\(""",
+    re.MULTILINE,
+)
 _NAME = re.compile(r"""["'](?:name|tool)["']\s*:\s*["']([\w.-]+)""")
-_START = re.compile(r"""\{\s*["']|^[ \t`]*(\w+)\(""", re.MULTILINE)
 _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
-# Bounds the parsing work that one reply can cause.
-_ATTEMPTS = 64
+_ATTEMPTS = 128
+"""Bounds the parsing work that one reply can cause."""
 
 
 def with_text_tools(ask: Ask) -> Ask:
@@ -35,9 +36,10 @@ def with_text_tools(ask: Ask) -> Ask:
 
     async def ask_in_text(request: Request) -> Reply:
         reply = await ask(as_text(request))
-        if not request.tools or not (calls := read_calls(reply.text, request.tools)):
+        calls, end = _scan(reply.text, request.tools) if request.tools else ((), 0)
+        if not calls:
             return reply
-        return reply.model_copy(update={"text": _spoken(reply.text), "tool_calls": calls})
+        return reply.model_copy(update={"text": reply.text[:end].rstrip(), "tool_calls": calls})
 
     return ask_in_text
 
@@ -72,23 +74,42 @@ def write_call(call: ToolCall) -> str:
 
 def read_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[ToolCall, ...]:
     """The calls in a reply. A tagged one that cannot be read is kept, so that it gets an error."""
+    return _scan(text, tools)[0]
+
+
+def _scan(text: str, tools: Sequence[ToolSpec]) -> tuple[tuple[ToolCall, ...], int]:
+    """The calls, and where the model began to invent their results, as small ones do.
+
+    One pass that steps over each value, so that a tag inside an argument stays text.
+    """
     known = {tool.name: list(tool.parameters.get("properties", {})) for tool in tools}
-    text = _THOUGHT.sub("", _spoken(text))
-    found: list[tuple[str, str]] = []
-    for body in _TAGGED.findall(text)[:_ATTEMPTS]:
-        named = _NAME.search(body)
-        found += list(_calls(body, known)) or [(named[1] if named else "unreadable", body.strip())]
+    tagged: list[tuple[str, str]] = []
+    loose: list[tuple[str, str]] = []
+    position = failures = 0
+    body: int | None = None  # Where the open tag's content starts.
+    while token := _TOKEN.search(text, position):
+        position = token.end()
+        if token[0].startswith("{") or token[1]:
+            if failures < _ATTEMPTS and (not token[1] or token[1] in known):
+                try:
+                    value, position = _value(text, token, known)
+                    loose += _named(value)
+                except _UNREADABLE:
+                    failures += 1
+            continue
+        if token[0] == "</think>":
+            tagged, loose = [], []
+        elif body is not None:
+            raw = text[body : token.start()].strip()
+            tagged += loose or [(named[1] if (named := _NAME.search(raw)) else "unreadable", raw)]
+        if token[0] in ("<tool_response>", ""):
+            position = token.start()
+            break
+        body, loose = (position, []) if token[0] == "<tool_call>" else (None, loose)
     # Without a tag, only a known name tells a call from an answer that happens to be JSON.
-    found = found or [call for call in _calls(text, known) if call[0] in known]
-    return tuple(
-        ToolCall(id=f"call_{index}", name=name, arguments=arguments)
-        for index, (name, arguments) in enumerate(found)
-    )
-
-
-def _spoken(text: str) -> str:
-    """Small models run on and invent the result, and then act on their invention."""
-    return text.partition("<tool_response>")[0].rstrip()
+    found = tagged or [call for call in loose if call[0] in known]
+    calls = (ToolCall(id=f"call_{n}", name=c[0], arguments=c[1]) for n, c in enumerate(found))
+    return tuple(calls), position
 
 
 def _signature(tool: ToolSpec) -> str:
@@ -116,32 +137,15 @@ def _written(call: ToolCall, text: str) -> bool:
     return bool(read_calls(text, [ToolSpec(name=call.name)]))
 
 
-def _calls(text: str, known: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
-    position = 0
-    for _ in range(_ATTEMPTS):
-        if not (start := _START.search(text, position)):
-            return
-        position = start.end()
-        if start[1] and start[1] not in known:
-            continue
-        try:
-            if start[1]:
-                value, length = _python(text[start.start(1) :], ")", known[start[1]])
-                position = start.start(1) + length
-            else:
-                value, length = _object(text[start.start() :])
-                position = start.start() + length
-            yield from _named(value)
-        except _UNREADABLE:
-            continue
-
-
-def _object(text: str) -> tuple[Any, int]:
+def _value(text: str, token: re.Match[str], known: dict[str, list[str]]) -> tuple[Any, int]:
+    """What starts at a token, and where it ends."""
+    start = token.start(1 if token[1] else 0)
     try:
         # Not strict, because models put real line breaks inside strings.
-        return json.JSONDecoder(strict=False).raw_decode(text)
+        return json.JSONDecoder(strict=False).raw_decode(text, start)
     except ValueError:
-        return _python(text, "}", [])
+        value, length = _python(text[start:], ")" if token[1] else "}", known.get(token[1], []))
+        return value, start + length
 
 
 def _python(text: str, closer: str, parameters: list[str]) -> tuple[Any, int]:

@@ -69,6 +69,8 @@ class _Game:
         self.transcript: list[Message] = []
         self.recent: Counter[str] = Counter()
         self.seen: set[str] = set()
+        self.ids = {""}
+        self.tokens = 0
 
     async def run(self, environment: Environment[Any]) -> tuple[Limit | None, str]:
         """The limit that ended the trial, if one did, and a sentence about it."""
@@ -77,13 +79,14 @@ class _Game:
         tools = {each.spec.name: each for each in environment.tools()}
         specs = tuple(each.spec for each in tools.values())
         start, deadline = 0, monotonic() + settings.seconds
+        context: list[Message] = []
         for turn in range(settings.turns):
-            if self.total().usage.tokens >= settings.tokens:
+            if self.tokens >= settings.tokens:
                 return "tokens", f"Stopped at the limit of {settings.tokens:,} tokens."
-            messages = tuple(map(_sendable, self.transcript[start:]))
+            context += map(_sendable, self.transcript[start + len(context) :])
             reply = await self.ask(
                 Request(
-                    messages=messages,
+                    messages=tuple(context),
                     max_tokens=self.max_tokens,
                     tools=specs,
                     task_id=environment.task.id,
@@ -95,7 +98,7 @@ class _Game:
             if not calls:
                 if not (opening := environment.next_conversation()):
                     return None, ""
-                start = len(self.transcript)
+                start, context = len(self.transcript), []
                 self.transcript += opening
                 self.recent.clear()
             results = []
@@ -113,13 +116,13 @@ class _Game:
 
     def _note(self, reply: Reply, turn: int) -> tuple[ToolCall, ...]:
         """Record a reply and return the calls to run. Some servers give no ids, or reuse them."""
-        taken = {message.tool_call_id for message in self.transcript} | {""}
         calls = []
         for index, call in enumerate(reply.tool_calls[:CALLS_PER_TURN]):
-            name = f"call_{turn}_{index}" if call.id in taken else call.id
-            taken.add(name)
+            name = f"call_{turn}_{index}" if call.id in self.ids else call.id
+            self.ids.add(name)
             calls.append(call.model_copy(update={"id": name}))
         self.replies.append(reply)
+        self.tokens += reply.usage.tokens
         self.transcript.append(Message(role="assistant", content=reply.text, tool_calls=calls))
         return tuple(calls)
 
