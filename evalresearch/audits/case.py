@@ -135,9 +135,10 @@ class Case:
             return [list(self.tasks.values())]
         asked = {trial.task_id: trial.candidate for trial in self.trials}
 
-        def suite(task: Task) -> str:
+        def suite(task: Task) -> tuple[str, str]:
             origin = self.origin(asked.get(task.id, ""))
-            return origin.path if origin.tool == _OURS.tool else task.source
+            data_set = "" if task.source == task.family else task.source
+            return origin.tool, origin.path if origin.tool == _OURS.tool else data_set
 
         return list(group(self.tasks.values(), suite).values())
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from evalresearch.audits.auditor import at_most_warning, auditor
 from evalresearch.audits.case import Case
-from evalresearch.audits.misgrading import disputed, reads_as
+from evalresearch.audits.misgrading import disputed, misread
 from evalresearch.core.findings import Finding
 from evalresearch.core.trials import Trial
 
@@ -12,7 +12,8 @@ def accepted_wrong_answers(case: Case) -> Iterator[Finding]:
     """Replies given full marks that failed every check of correctness, or contradict the key.
 
     The first is proved. The second rests on our own reading of the final answer, so it is
-    suspected, and at most a warning.
+    suspected, and at most a warning. With over 1,500 such replies it rests on a sample of those
+    that do not plainly end in the key.
 
     Why it matters: a grader that looks for the key anywhere, or compares only the first number,
     rewards long and hedged replies.
@@ -25,12 +26,12 @@ def accepted_wrong_answers(case: Case) -> Iterator[Finding]:
     for hit in case.affected("finished", _failed_its_checks):
         severity = case.policy.graders.severity(hit.share)
         wording = "passed although they failed every check of correctness"
-        yield disputed(case, hit, severity, wording, grade=0, help=advice)
-    contradicts = reads_as(case, grade=1, right=False)
-    for hit in case.affected("finished", lambda t: not _failed_its_checks(t) and contradicts(t)):
-        severity = at_most_warning(case.policy.graders.severity(hit.share))
-        wording = "look wrong but were graded right"
-        yield disputed(case, hit, severity, wording, grade=0, proved=False, help=advice)
+        yield disputed(case, hit, severity, wording, help=advice)
+    for hit, sampled in misread(case, grade=1):
+        if not all(map(_failed_its_checks, hit.trials)):
+            severity = at_most_warning(case.policy.graders.severity(hit.share))
+            wording = "look wrong but were graded right"
+            yield disputed(case, hit, severity, wording, sampled, proved=False, help=advice)
 
 
 def _failed_its_checks(trial: Trial) -> bool:

@@ -1,10 +1,11 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalresearch.audits.auditor import auditor, quoted
 from evalresearch.audits.case import Case
 from evalresearch.audits.keys import Doubt, given_answer, key_findings
 from evalresearch.core.findings import Finding
+from evalresearch.core.trials import Trial
 
 
 @auditor("KY002", "grader")
@@ -26,13 +27,25 @@ def agreed_answer(case: Case) -> Iterator[Finding]:
         failed = {name for name, grade in grades.items() if not grade}
         if len(failed) < needed or not task.answer or (task.choices and len(failed) < len(grades)):
             continue
-        answers = {t.candidate: given_answer(t) for t in case.finished[id] if t.candidate in failed}
-        for answer, count in Counter(filter(None, answers.values())).most_common(1):
-            if count >= needed and answer != task.answer.strip():
-                doubts[id] = Doubt(
-                    count / len(grades),
-                    f"{count} of {len(grades)} say {quoted(answer, 24)}, "
-                    f"key {quoted(task.answer, 24)}",
-                    {"answer": answer, "key": task.answer, "count": count, "of": len(grades)},
-                )
+        trials = {t.candidate: t for t in case.finished[id] if t.candidate in failed}
+        answer, count = _commonest(list(trials.values()), needed)
+        if count >= needed and answer != task.answer.strip():
+            doubts[id] = Doubt(
+                count / len(grades),
+                f"{count} of {len(grades)} say {quoted(answer, 24)}, key {quoted(task.answer, 24)}",
+                {"answer": answer, "key": task.answer, "count": count, "of": len(grades)},
+            )
     return key_findings(case, doubts, "warning", "Candidates agree against the key of {questions}")
+
+
+def _commonest(trials: Sequence[Trial], needed: float) -> tuple[str, int]:
+    """Reading an answer is slow, so this gives up as soon as none can reach `needed`."""
+    answers: Counter[str] = Counter()
+    best = ("", 0)
+    for read, trial in enumerate(trials, 1):
+        if answer := given_answer(trial):
+            answers[answer] += 1
+            best = max(best, (answer, answers[answer]), key=lambda pair: pair[1])
+        if best[1] + len(trials) - read < needed:
+            break
+    return best

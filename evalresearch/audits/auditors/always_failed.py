@@ -42,7 +42,7 @@ def always_failed(case: Case) -> Iterator[Finding]:
             surprising = rate >= policy.easy_family and chance < policy.chance
             (suspect if surprising else hard)[id] = Doubt(
                 -chance,
-                f"0 of {len(elsewhere)}, who score {rate:.2f} on the rest of its family",
+                f"0 of {len(elsewhere)}; its family {rate:.0%}",
                 {"candidates": len(elsewhere), "family_score": rate, "chance": chance},
             )
     yield from key_findings(case, suspect, "warning", "Nobody passes {questions} among easy ones")

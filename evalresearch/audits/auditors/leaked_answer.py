@@ -27,8 +27,11 @@ def leaked_answer(case: Case) -> Iterator[Finding]:
 
     Settings: none.
     """
+    # For a call that never went out, a log may hold the test's variables in place of its prompt.
+    failed = {trial.task_id for trial in case.trials if trial.outcome == "errored"}
+    unsent = failed - case.finished.keys()
     for domain, tasks in case.domains.items():
-        keyed = [task for task in tasks if task.prompt and task.answer.strip()]
+        keyed = [t for t in tasks if t.prompt and t.answer.strip() and t.id not in unsent]
         stating = defaultdict(list)
         for task in keyed:
             values = {

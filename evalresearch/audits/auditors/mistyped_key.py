@@ -24,9 +24,12 @@ def mistyped_key(case: Case) -> Iterator[Finding]:
         key = case.tasks[id].answer.strip()
         if key.isdecimal() and 3 <= len(key) <= 20 and not any(grades.values()):
             swapped = {key[:i] + key[i + 1] + key[i] + key[i + 2 :] for i in range(len(key) - 1)}
-            answers = Counter(map(given_answer, case.finished[id]))
-            answer, count = answers.most_common(1)[0]
-            if answer in swapped - {key}:
+            swapped.discard(key)
+            trials = case.finished[id]
+            if not any(other in f"{t.extracted} {t.text}" for t in trials for other in swapped):
+                continue
+            answer, count = Counter(map(given_answer, trials)).most_common(1)[0]
+            if answer in swapped:
                 evidence = {"answer": answer, "key": key, "count": count}
                 doubts[id] = Doubt(count, f"key {key}, answered {answer}", evidence)
     return key_findings(case, doubts, "note", "Digits look swapped in the key of {questions}")

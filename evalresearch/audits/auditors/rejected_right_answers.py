@@ -2,13 +2,16 @@ from collections.abc import Iterator
 
 from evalresearch.audits.auditor import auditor
 from evalresearch.audits.case import Case
-from evalresearch.audits.misgrading import disputed, reads_as
+from evalresearch.audits.misgrading import disputed, misread
 from evalresearch.core.findings import Finding
 
 
 @auditor("GR001", "grader")
 def rejected_right_answers(case: Case) -> Iterator[Finding]:
     """Replies graded wrong whose final answer, read tolerantly, matches the key.
+
+    With over 1,500 such replies, only those that mention the key near their end are reread, and of
+    those a sample if need be.
 
     Why it matters: a strict extractor rejects "$1,600" for 1600, or a right call in a code fence.
     Models differ in such habits, so the ranking comes to measure house style.
@@ -17,13 +20,13 @@ def rejected_right_answers(case: Case) -> Iterator[Finding]:
 
     Settings: `graders.warning` and `graders.error`.
     """
-    for hit in case.affected("finished", reads_as(case, grade=0, right=True)):
+    for hit, sampled in misread(case, grade=0):
         yield disputed(
             case,
             hit,
             case.policy.graders.severity(hit.share),
             "look right but were graded wrong",
-            grade=1,
+            sampled,
             proved=False,
             help="Use a grader that reads the final answer (numeric, math, choice), and regrade.",
         )
