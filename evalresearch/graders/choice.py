@@ -23,7 +23,7 @@ _LETTER = re.compile(r"(?<![\w'’\\°-])(?<!\w\.)[A-Za-z](?![\w'’#+-]|\.\w)")
 _WORD_FOLLOWS = re.compile(r" (?!(?:or|and|is|because|since|as|seems|fits|was)\b)[a-z]")
 _LABELLED = re.compile(r"[-*# ]{0,6}(?:Option )?\(?([A-Z])[.):]\*{0,2} ")
 _TURN = re.compile(r"\b(?:but (?:it is|it's)|so|therefore|which leaves)\b")
-_REASON = re.compile(r"\b(?:because|since|whereas|while|unlike)\b")
+_REASON = re.compile(r"\b(?:because|since|whereas|while|unlike)\b|, as\b")
 _APPROVED = re.compile(r"(?<!not )\b(?:correct|answer)\b", re.I)
 
 
@@ -57,7 +57,8 @@ def grade_choice(task: Task, text: str, settings: ChoiceSettings) -> Grade:
 
 def _option_named(text: str, choices: Sequence[str]) -> str | None:
     for fold in (str.strip, lambda value: bare(value).casefold()):
-        named = [n for n, choice in enumerate(choices) if fold(choice) == fold(text)]
+        wanted = fold(text)
+        named = [n for n, choice in enumerate(choices) if fold(choice) == wanted]
         if len(named) == 1:
             return ascii_uppercase[named[0]]
     return None

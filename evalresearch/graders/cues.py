@@ -17,6 +17,7 @@ class Claim(NamedTuple):
 
     text: str
     form: Literal["field", "box", "cue", "sentence"]
+    start: int = 0
     end: int = 0
     """Where the rest of the reply begins."""
     alternative: bool = False
@@ -25,7 +26,7 @@ class Claim(NamedTuple):
 
 _IS = r"(?:is|are|was|(?:would|should|must|will|might|could|may|seems to|appears to) be)\b"
 _CUE = re.compile(
-    rf"""(?=[abcfimnoswr<\#"'\\])(?:
+    rf"""(?=[<\#"'\\]|\b[abcfimnorsw])(?:
       (?P<field>["'](?:final[_ ]?)?answer["']\s{{0,9}}:\s{{0,99}})
     | (?P<box>\\(?:boxed|fbox)\ ?\{{)
     | (?P<tag><(?:final_)?answer>)
@@ -36,12 +37,13 @@ _CUE = re.compile(
     | \bI(?:'ll|'d|\ will|\ would)?\ (?:choose|pick|select|go\ with)\b(?=[^\n.]{{1,24}}(?:\.|$))
     | \b(?:actually|wait|no|sorry|oops|correction)[,:.!]?\ (?:it's|it\ is|it\ should\ be)\b
         (?=[^\n.,]{{1,24}}(?:[.,!]|$))
+    | \b(?:actually|sorry),(?=\ (?!no\b|yes\b)[^\s,]{{1,24}}$)
     | \b(?:I\ meant|make\ that|correction:)
     )""",
     re.I | re.X | re.M,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|wrong|incorrect|tempting|common|naive|(?:my |the )?previous"
+    r"\b(?:if|whether|suppose|assume|wrong|incorrect|tempting|common|naive|thought|(?:my |the )?previous"
     r"|(?:might|may|many|some|people) (?:think|say|guess))(?: that)?(?: the| my| our)? $"
     r"|\b(?:this|that|your) $",
     re.I,
@@ -50,7 +52,11 @@ _ABOUT_THE_ANSWER = re.compile(
     r" (?:based|derived|obtained|given|found|shown|provided|calculated|rounded|consistent"
     r"|supported|expressed|confirmed|verified|reasonable|(?:indeed )?correct\b(?![.]?$))",
 )
-_OR_BEFORE = re.compile(r"\bor,?(?: maybe| perhaps| possibly| else)?(?: the)?(?: final)?\W*$", re.I)
+_OR_BEFORE = re.compile(
+    r"\b(?:or,?(?: maybe| perhaps| possibly| else)?(?: the)?(?: final)?"
+    r"|(?:or|but|though) it (?:could|might|may) be|(?:could|might|may) also be)\W*$",
+    re.I,
+)
 _LIST_BEFORE = re.compile(r"\}[$ ]*(?:\\\))? ?(?:,|,? ?and|\\text\{ ?(?:and|or) ?\})[$ \\(]*$")
 _LEAD = re.compile(r"(?:\s|:|\*\*(?=\s)|as follows:|the following:){0,200}")
 _BLOCK = re.compile(r"```(?:[\w+-]*\n)?(.*?)```|(\$\$.*?\$\$|\\\[.*?\\\])", re.S)
@@ -78,7 +84,7 @@ def announced(text: str) -> Iterator[Claim]:
         # An empty field can be meant: the empty string is what many functions return.
         if claim and (not _PLACEHOLDER.fullmatch(claim.text[:99]) or _is_blank_field(claim)):
             joined = _OR_BEFORE.search(before) or (cue["box"] and _LIST_BEFORE.search(before))
-            yield claim._replace(alternative=True) if joined else claim
+            yield claim._replace(start=cue.start(), alternative=bool(joined))
 
 
 def _plain_no(cue: re.Match[str], before: str) -> bool:
@@ -94,9 +100,9 @@ def _enclosed(text: str, cue: re.Match[str]) -> Claim | None:
     start = cue.end()
     if cue["box"]:
         end = closing_brace(text, start, start + LONGEST_ANSWER)
-        return None if end is None else Claim(text[start:end], "box", end + 1)
+        return None if end is None else Claim(text[start:end], "box", end=end + 1)
     end = text.find("</", start, start + LONGEST_ANSWER)
-    return None if end < 0 else Claim(text[start:end].strip(), "box", end)
+    return None if end < 0 else Claim(text[start:end].strip(), "box", end=end)
 
 
 def _field(text: str, start: int) -> Claim | None:
@@ -105,17 +111,17 @@ def _field(text: str, start: int) -> Claim | None:
     try:
         value, end = _JSON.raw_decode(rest)
         if _FIELD_END.match(rest, end):
-            return Claim(value if isinstance(value, str) else rest[:end], "field", start + end)
+            return Claim(value if isinstance(value, str) else rest[:end], "field", end=start + end)
     except (ValueError, RecursionError):
         pass
     line = rest.partition("\n")[0].rstrip()
     end = len(line)
     if line.startswith(('"', "'")):
         closed = re.match(r"""(.)(.*?)\1 ?(?:, ?["']\w+["']:.*|[,} `]{0,9})$""", line[:2000])
-        return Claim(closed[2], "field", start + end) if closed else None
+        return Claim(closed[2], "field", end=start + end) if closed else None
     if line.count("}") > line.count("{"):
         line = line[: line.rindex("}")]
-    return Claim(line.rstrip(", "), "field", start + end) if line else None
+    return Claim(line.rstrip(", "), "field", end=start + end) if line else None
 
 
 def _prose(text: str, start: int) -> Claim:
@@ -123,6 +129,6 @@ def _prose(text: str, start: int) -> Claim:
     if lead := _LEAD.match(text, start):
         start = lead.end()
     if block := _BLOCK.match(text, start, start + LONGEST_ANSWER):
-        return Claim((block[1] or block[2] or "").strip(), "cue", block.end())
+        return Claim((block[1] or block[2] or "").strip(), "cue", end=block.end())
     line = text[start : start + LONGEST_ANSWER].partition("\n")[0]
-    return Claim(line.rstrip(), "cue", start + len(line))
+    return Claim(line.rstrip(), "cue", end=start + len(line))

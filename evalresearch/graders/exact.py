@@ -18,9 +18,13 @@ _EXPLANATION = re.compile(
 )
 _YES_OR_NO = re.compile(r"\W{0,2}(yes|no|true|false)\W{0,2}[,:] ", re.I)
 _COPULA = re.compile(r" (?:is|are|was|were|(?:will|would|must) be|returns):? |'s |: | = ")
-_FILLER = re.compile(r"(?:(?:now|therefore|clearly|indeed|called|named|on|in|at|the|an?) ){1,3}")
+_FILLER = re.compile(
+    r"(?:(?:now|therefore|clearly|probably|indeed|called|named|on|in|at|the|an?) ){1,3}"
+)
 _LEAD_IN = re.compile(r"(?:so|therefore|thus|hence),? ", re.I)
-_NOT_CLAIMED = re.compile(r"\b(?:not|never|if|whether|wrong|incorrect|either|or)\b|n't\b", re.I)
+_NOT_CLAIMED = re.compile(
+    r"\b(?:not|never|if|whether|wrong|incorrect|either|or|some|people)\b|n't\b", re.I
+)
 _DESCRIPTION = re.compile(r"(?:an?|also|very|known|located|famous|one of)\b")
 _COURTESY = re.compile(r"(?:sure|okay|ok|certainly|of course|thanks|thank you|done|hmm)\W*", re.I)
 

@@ -24,6 +24,8 @@ from evalresearch.graders.values import (
 )
 
 _NAME = re.compile(r"[A-Za-z_][\w.]*$")
+_HEADING = re.compile(r"(?:\A|(?<=\n)(?=\w+[_.]\w))([A-Za-z_][\w.]*\w)\n\Z")
+"""A bare name on the line above its arguments."""
 _PUNCTUATION = re.compile(r"[\s,./_*-]+(?!\d)|(?<!\d)[\s,/_*]+")
 
 
@@ -105,6 +107,8 @@ def _in_text(text: str) -> list[Call]:
         name = _NAME.search(text, max(0, start - 100), start) if text[start] == "(" else None
         source = text[name.start() if name else start : end]
         calls = list(_in_value(parse_value(source))) or list(_in_code(syntax_tree(source)))
+        if heading := _HEADING.search(text, max(0, start - 100), start):
+            calls = calls or ([_call(heading[1], source)] if source[0] == "{" else [])
         if calls and not (name and re.search(r"\w\(s\)|\((?:[a-z]+|\.\.\.)\)", source)):
             groups = [] if withdraws(text[position:start]) else groups
             earlier = [group for group in groups if not all(call in calls for call in group)]

@@ -7,9 +7,8 @@ or is given a bounded slice.
 import re
 
 _TAG = re.compile(
-    r"[<\[◁](/?)(?:think(?:ing)?|thought|reasoning|scratchpad)[>\]▷]"
-    r"|<\|begin_of_thought\|>|<\|channel\|>analysis|(<\|end_of_thought\|>|<\|channel\|>final)",
-    re.I,
+    r"[<\[◁](?i:(/?)(?:think(?:ing)?|thought|reasoning|scratchpad)[>\]▷]"
+    r"|\|begin_of_thought\|>|\|channel\|>analysis|(\|end_of_thought\|>|\|channel\|>final))"
 )
 _SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>")
 _WRAPPER = re.compile(r"\\+(?:boxed|fbox|text\w{0,2}|math(?:rm|bf|it)|mbox) ?\{([^{}]*)\}")
@@ -20,6 +19,8 @@ _PAIRS = {"\\(": "\\)", "\\[": "\\]", "“": "”", "‘": "’", "«": "»"} | 
 
 def without_reasoning(text: str) -> str:
     """A block that never closes runs to the end; one that never opened began at the start."""
+    if "<" not in text and "[" not in text and "◁" not in text:
+        return text.strip()
     kept, start, inside = [], 0, False
     for tag in _TAG.finditer(text):
         closes = bool(tag[1] or tag[2])
@@ -43,6 +44,8 @@ def unwrapped(text: str) -> str:
 def bare(text: str) -> str:
     """Without the markdown, quotes and full stop around it."""
     text = unwrapped(text).strip()
+    if text[:1].isalnum() and text[-1].isalnum():
+        return text
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1].strip()
     for _ in range(8):
@@ -50,9 +53,9 @@ def bare(text: str) -> str:
         text = text.removeprefix("**").removesuffix("**").strip()
         text = text[:-1] if text.endswith((".", "!", "。")) and len(text) > 1 else text
         for opening, closing in _PAIRS.items():
-            if text.startswith(opening) and text.endswith(closing) and len(text) > 2 * len(opening):
+            if text.endswith(closing) and text.startswith(opening) and len(text) > 2 * len(opening):
                 text = text[len(opening) : -len(closing)].strip()
-        if text == before:
+        if text == before or (text[:1].isalnum() and text[-1].isalnum()):
             break
     return text
 

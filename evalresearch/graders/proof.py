@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from evalresearch.core.calls import Reply
@@ -29,7 +28,6 @@ async def prove(task: Task, grading: Grading) -> list[str]:
         reference, probes = _reference(task), list(_probes(task))
     except GraderError as error:
         return [str(error)]
-    grading = replace(grading, judge=None)
     result = await grade(task, Reply(text=reference), grading)
     if result.score is None:
         return [f"its reference answer cannot be graded: {result.detail}"]

@@ -25,7 +25,7 @@ class Mention(NamedTuple):
 _NEXT_QUESTION = re.compile(r"\n[#* ]{0,6}(?:Question|Q|Problem|User|Human) ?\d{0,3}\*{0,2}:(.*)")
 _WITHDRAWN = re.compile(
     r"\b(?:(?:that|this|which)(?: answer)?(?:'s| is| was) (?:wrong|incorrect|a mistake|not right"
-    r"|not correct)|that (?:can't|cannot) be right|I(?: was| am|'m) (?:wrong|mistaken)"
+    r"|not correct)|that (?:can't|cannot) be right|I(?: was| am|'m) (?:wrong|mistaken)(?! earlier| before)"
     r"|I(?: have|'ve)? made (?:an? |some )(?:\w+ )?(?:mistake|error)|scratch that|I take that back"
     r"|I (?:retract|withdraw)|(?:wait|hmm|actually|oh)[,.]? no\b)|(?:^|[\n.] ?)No(?:,| wait)"
     r"(?! (?:other|further))",
@@ -33,13 +33,14 @@ _WITHDRAWN = re.compile(
 )
 _UNDECIDED = re.compile(
     r"\b(?:I (?:really |just )?(?:do not|don't|cannot|can't|can not) (?:know|tell|decide|say"
-    r"|determine|choose)|not sure which)",
+    r"|determine|choose)|not sure which|is (?:also|equally) (?:possible|likely|plausible))",
     re.I,
 )
 _MAYBE = (
     r"(?:or|alternatively|maybe|perhaps|possibly"
     r"|(?:but |though |although |however,? )?(?:it |the answer )?(?:could|might|may) (?:also )?be)"
 )
+_TORN = re.compile(r"\b(?:which|decide|possible|likely|plausible)\b")
 SECOND_THOUGHT = re.compile(rf"[\W_]{{0,9}}(?:but |though )?{_MAYBE}\b", re.I)
 _JOINER = re.compile(
     rf"[^\w]{{0,6}}(?:[a-z]+ ?)??[^\w]{{0,4}}(?:{_MAYBE}|and|and/or|to)(?:,? {_MAYBE})?"
@@ -48,7 +49,7 @@ _JOINER = re.compile(
 )
 _DENIED_BEFORE = re.compile(
     r"(?:\bnot|n't|\bcannot|\bnever|\bneither|\bnor|\b(?:rather|more|less|fewer|greater|other) than"
-    r"|\binstead of|\bexcept|\brules? out|\beliminate|≠|!=|\\neq?)"
+    r"|\bat (?:least|most)|\binstead of|\bexcept|\brules? out|\beliminate|≠|!=|\\neq?)"
     r"(?: be| equal(?: to)?| think it's| think it is)?(?: option| choice)?[ (*$\"']*$",
     re.I,
 )
@@ -77,8 +78,12 @@ _WINDOW = 6000
 def read(text: str, pick: Pick, prompt: str = "") -> list[str]:
     """The distinct values that the reply ends up offering. Only a single one is an answer."""
     text = own_words(without_reasoning(text), prompt)
+    if not text:
+        return []
     values: list[str] = []
     for claim in announced(text):
+        if claim.form == "box" and not asserted(text, [Mention(claim.start, claim.end, "")]):
+            continue
         if found := pick(claim):
             if not values and (later := _afterwards(text, claim, found, pick)) is not None:
                 return later
@@ -157,25 +162,31 @@ def _afterwards(text: str, claim: Claim, found: list[str], pick: Pick) -> list[s
     said = first_sentence(claim.text) if claim.form == "cue" else ""
     if said:
         rest = claim.text[len(said) : _WINDOW] + rest
-    if withdrawn := _WITHDRAWN.search(said + rest, 1 if said else 0):
-        return _unannounced((said + rest)[withdrawn.end() :], pick, "")
+    whole = said + rest
+    if withdrawn := _WITHDRAWN.search(whole, 1 if said else 0):
+        # "A common slip gives 40, which is wrong" withdraws only the 40.
+        about = SENTENCE_END.split(whole[len(said) : withdrawn.start()])[-1][-_LONGEST_SENTENCE:]
+        other = pick(Claim(about, "sentence")) if withdrawn[0].startswith("which") else []
+        if not other or other == found:
+            return _unannounced(whole[withdrawn.end() :], pick, "")
     if doubt := SECOND_THOUGHT.match(rest):
         other = first_sentence(rest[doubt.end() :].lstrip(", "))
         if len(other.split()) <= 6:
             return list(dict.fromkeys(found + pick(Claim(other, "cue"))))
-    return [] if _UNDECIDED.search(rest, 0, 200) and "which" in rest[:200] else None
+    near = whole[: len(said) + 200]
+    return [] if _UNDECIDED.search(near) and _TORN.search(near) else None
 
 
 def _unannounced(text: str, pick: Pick, prompt: str) -> list[str]:
     """A terse opening that nothing later overrules, or else the last sentence with a value."""
     if _REASONING_FIELD.search(text):
         return []
-    sentences = _sentences(text[-_WINDOW:])
+    sentences = _sentences(text[-_WINDOW:])[-40:]
     if len(sentences) > 1:
         sentences = [s for s in sentences if len(s) < 20 or s not in prompt]
     opening = first_sentence(text)
     terse = _is_terse(opening) and not _BULLET.match(text) and not _REMARK.match(opening)
-    opened = pick(Claim(opening, "sentence")) if terse else []
+    opened = pick(Claim(opening, "sentence")) if terse and len(sentences) > 1 else []
     values: list[str] = []
     for index in reversed(range(len(sentences))):
         sentence = sentences[index]

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 MISSING: Any = object()
@@ -14,16 +15,20 @@ MISSING: Any = object()
 _LONGEST = 200_000
 _DEEPEST = 100
 _JSON_NAMES = {"true": True, "false": False, "null": None}
+_JSON = json.JSONDecoder(parse_constant=int)  # NaN and Infinity are not JSON, and int refuses them.
 _OPENING = re.compile(r"[\[{(]")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.){0,20000}+"|(?<!\w)'(?:[^'\\\n]|\\.){0,2000}+'|[\[\]{}()]""")
+
+
+class _JsonNames(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(_JSON_NAMES[node.id]) if node.id in _JSON_NAMES else node
 
 
 def syntax_tree(text: str) -> ast.expr | None:
     if len(text) > _LONGEST:
         return None
     try:
-        if "\\" not in text and not re.search(r"\d[a-z]", text):
-            return ast.parse(text.strip(), mode="eval").body
         with warnings.catch_warnings(action="ignore"):  # A stray escape is not ours to report.
             return ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -32,13 +37,12 @@ def syntax_tree(text: str) -> ast.expr | None:
 
 def evaluate(node: ast.expr | None) -> Any:
     """A literal's value, with JSON's names for True, False and None allowed."""
-
-    class Names(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            return ast.Constant(_JSON_NAMES[node.id]) if node.id in _JSON_NAMES else node
-
+    if node is None:
+        return MISSING
     try:
-        return MISSING if node is None else ast.literal_eval(Names().visit(node))
+        with suppress(ValueError):
+            return ast.literal_eval(node)
+        return ast.literal_eval(_JsonNames().visit(node))
     except (ValueError, TypeError, RecursionError, MemoryError, OverflowError):
         return MISSING
 
@@ -48,14 +52,11 @@ def parse_literal(text: str) -> Any:
 
 
 def parse_strict_json(text: str) -> Any:
-    def refuse(name: str) -> None:
-        raise ValueError(f"{name} is not JSON")
-
     try:
-        value = json.loads(text, parse_constant=refuse)
+        value = _JSON.decode(text)
     except (ValueError, RecursionError):
         return MISSING
-    return MISSING if _too_deep(value) else value
+    return MISSING if len(text) > 2 * _DEEPEST and _too_deep(value) else value
 
 
 def parse_value(text: str) -> Any:

@@ -72,9 +72,18 @@ def _math() -> Callable[..., Any]:
         # The other extraction, for plain expressions, would hand the reply to eval().
         return parse(f"$\\boxed{{{latex}}}$", [LatexExtractionConfig()], parsing_timeout=None)
 
-    return lambda key, answer: verify(
-        parsed(key), parsed(answer), float_rounding=12, timeout_seconds=None
-    )
+    def equal(key: str, answer: str) -> bool:
+        expected, given = parsed(key), parsed(answer)
+        if not verify(expected, given, float_rounding=12, timeout_seconds=None):
+            return False
+        # math-verify takes any two tiny numbers for equal.
+        with suppress(AttributeError, TypeError):
+            size = abs(expected[0].evalf(30))
+            if 0 < size < 1e-6:
+                return bool(abs(given[0].evalf(30) - expected[0].evalf(30)) < size * 1e-12)
+        return True
+
+    return equal
 
 
 def _schema() -> Callable[..., Any]:
