@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakSet
 
@@ -78,15 +79,26 @@ class Ledger:
         Most calls cost far less than their reservation, so one that would fit but for the calls
         in flight waits for them. It polls, because they may belong to another thread's loop.
         """
-        while (hold := self.try_reserve(wallet, candidate, worst, model)) is None:
-            await asyncio.sleep(_POLL_SECONDS)
-        return hold
-
-    def try_reserve(
-        self, wallet: Wallet, candidate: str, worst: Cost, model: str = ""
-    ) -> Hold | None:
-        """Like `reserve`, but returns None where that would wait."""
         self.start()
+        while (id_ := self._charge(wallet, candidate, model or candidate, "open", worst)) is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        return Hold(self._store, id_)
+
+    async def pay(
+        self, wallet: Wallet, candidate: str, cost: Cost, receipt: Callable[[], None]
+    ) -> None:
+        """Reserve and settle a cost that is known beforehand, in one transaction with `receipt`."""
+        self.start()
+        while True:
+            with self._store.transaction():
+                if self._charge(wallet, candidate, candidate, "settled", cost):
+                    return receipt()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _charge(
+        self, wallet: Wallet, candidate: str, model: str, state: str, worst: Cost
+    ) -> int | None:
+        """The new charge's id, or None if it has to wait."""
         if wallet != "assessment" and self.seconds_left() == 0:
             raise Refused(f"the deadline of {self.budget.seconds:g} seconds passed.", "deadline")
         with self._store.transaction():
@@ -94,11 +106,11 @@ class Ledger:
             if not (self._fits(wallet, None, worst) and fits):
                 return None
             [(id_,)] = self._store.query(
-                "INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, 'open', ?, ?, ?) RETURNING id",
-                *(time.time(), wallet, candidate, model or candidate),
+                "INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(time.time(), wallet, candidate, model, state),
                 *(to_nanos(worst.usd), worst.tokens, worst.calls),
             )
-        return Hold(self._store, id_)
+        return int(id_)
 
     def _fits(self, wallet: Wallet, candidate: str | None, worst: Cost) -> bool:
         """Whether it fits now. Raises if it would not even were every open call to cost nothing."""

@@ -114,8 +114,7 @@ def show_assessment(result: "Assessment") -> None:
     if result.run:
         say(f"\nSaved in {result.run}")
     if result.stopped or any(tally.errored for tally in result.candidates.values()):
-        say(f"`evalresearch resume {result.run}` makes the missing trials, within the same budget.")
-        say(f"To go on with another budget, assess again with --reuse {result.run}.")
+        say(f"`evalresearch resume {result.run}` makes the missing trials; --budget raises a cap.")
 
 
 def _show_projection(projection: "Projection") -> None:

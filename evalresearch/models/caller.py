@@ -6,6 +6,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,7 @@ LONGEST_WAIT_SECONDS = 120
 FAILURES_IN_A_ROW = 20
 """After this many failed calls and no reply, a candidate is taken to be down."""
 OVERRUN_HEADROOM = 1.25
+_RECEIPT = Reply()
 
 
 @dataclass(frozen=True)
@@ -99,22 +101,24 @@ class Caller:
         `reuse=False` neither looks for a stored reply nor stores this one. `payer` is the
         candidate whose own cap a judge's call counts against.
         """
+        if candidate.backend == "recorded":
+            return await self._replay(candidate, request, wallet)
         if (cap := output_cap(candidate, request.max_tokens)) != request.max_tokens:
             request = request.model_copy(update={"max_tokens": cap})
         key = reply_key(candidate, request, wallet, repeat) if reuse else None
         if key and (reply := self._replies.find(key, cap)):
             return reply
         call = _Call(priced(candidate), request, wallet, payer or candidate.name, key)
-        if candidate.backend != "recorded":
-            return await self._persist(call)
-        reply = replay(self._recordings, candidate, request)
-        cost = cost_of(candidate.price, reply.usage)
-        while True:
-            # In one transaction, so that a kill cannot leave a replay as an unknown charge.
-            with self._store.transaction():
-                if hold := self._ledger.try_reserve(wallet, call.payer, cost, candidate.name):
-                    return self._keep(call, hold, reply, cost)
-            await asyncio.sleep(0.01)
+        return await self._persist(call)
+
+    async def _replay(self, candidate: Candidate, request: Request, wallet: Wallet) -> Reply:
+        """The panel holds the reply, so all that we store is that it has been paid for."""
+        reply, cost = replay(self._recordings, candidate, request)
+        key = repr((wallet, request.task_id, candidate.name))
+        if not self._replies.find(key, 0):
+            receipt = partial(self._replies.add, key, 0, _RECEIPT)
+            await self._ledger.pay(wallet, candidate.name, cost, receipt)
+        return reply
 
     async def _persist(self, call: _Call) -> Reply:
         """Bounded retries, each of them reserved and paid for."""

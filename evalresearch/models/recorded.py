@@ -5,8 +5,10 @@ from collections.abc import Mapping
 
 from evalresearch.core.calls import Reply, Request, Usage, is_cut_off
 from evalresearch.core.candidates import Candidate
+from evalresearch.core.costs import Cost
 from evalresearch.core.errors import ProviderError
 from evalresearch.core.responses import Response
+from evalresearch.models.prices import cost_of
 from evalresearch.models.tokens import guess_tokens, input_tokens
 
 Recordings = Mapping[tuple[str, str], Response]
@@ -21,7 +23,7 @@ class NotRecorded(ProviderError):
     """The panel holds no reply of this candidate to this task."""
 
 
-def replay(recordings: Recordings, candidate: Candidate, request: Request) -> Reply:
+def replay(recordings: Recordings, candidate: Candidate, request: Request) -> tuple[Reply, Cost]:
     response = recordings.get((candidate.name, request.task_id))
     if response is None:
         raise NotRecorded(f'no reply of {candidate.name} to "{request.task_id}" was recorded.')
@@ -34,10 +36,14 @@ def replay(recordings: Recordings, candidate: Candidate, request: Request) -> Re
         written = guess_tokens(response.text)
     if written is None:
         written = math.ceil(request.max_tokens * (1 if truncated else FINISHED_SHARE_OF_CAP))
-    return Reply(
+    usage = Usage(input_tokens=read, output_tokens=written, estimated=estimated)
+    cost = cost_of(candidate.price, usage)
+    reply = Reply(
         text=response.text or "",
         finish_reason=response.finish_reason,
         truncated=truncated,
-        usage=Usage(input_tokens=read, output_tokens=written, estimated=estimated),
+        usage=usage,
+        usd=cost.usd,
         verdict=response.verdict,
     )
+    return reply, cost

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 from evalresearch.core.errors import InputError
@@ -19,7 +19,8 @@ Slot = tuple[str, str, int]
 
 @dataclass(frozen=True)
 class Batch:
-    trials: list[Trial]
+    # `asyncio.run` takes the repr of what it returns, which cost more than making the trials.
+    trials: list[Trial] = field(repr=False)
     """Every planned one, by task, candidate and repeat."""
     stopped: str | None = None
     """Why a budget, the deadline or a provider left some undone."""

@@ -154,9 +154,9 @@ def assess(
 
 
 def continue_assessment(
-    folder: RunFolder, progress: Progress = silent, budget: str | Path | Caps | None = None
+    folder: RunFolder, progress: Progress = silent, budget: Budget | Caps | None = None
 ) -> Assessment:
-    """Make the trials that are missing. `budget` replaces the profile, or just the caps given."""
+    """Make the trials that are missing. `budget` replaces the run's, or just the caps given."""
     try:
         settings = AssessmentSettings.model_validate(folder.settings)
     except ValidationError as error:
@@ -168,8 +168,8 @@ def continue_assessment(
         limits = Budget.model_validate(store.fact("budget", settings.budget))
         if isinstance(budget, Caps):
             limits = _with_caps(limits, budget, settings.candidates, settings.options)
-        elif budget is not None:
-            limits = load_budget(budget)
+        else:
+            limits = budget or limits
         store.set_fact("budget", limits.plain())
         if settings.reuse and not store.fact("reused"):
             with RunFolder(settings.reuse).reading() as earlier:
