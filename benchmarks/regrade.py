@@ -8,6 +8,7 @@ import asyncio
 import random
 import time
 from collections import Counter, defaultdict
+from itertools import islice
 from pathlib import Path
 
 from evalresearch import graders
@@ -24,19 +25,19 @@ PANELS = {
 GRADING = graders.Grading(Sandbox())
 
 
-async def regrade(folder: Path, show: int, seed: int) -> None:
+async def regrade(folder: Path, every: int, show: int, seed: int) -> None:
     kinds = PANELS[folder.name]
     tasks = {task.id: task.edited(grader=kinds[task.source]) for task in read_suite(folder)}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     disagreements = []
-    for row, response in read_responses(folder / "responses.jsonl.gz"):
+    for row, response in islice(read_responses(folder / "responses.jsonl.gz"), 0, None, every):
         task = tasks[response.task_id]
         grade = await graders.grade(task, Reply(text=response.text or ""), GRADING)
         outcome = {response.verdict: "agree", None: "ungraded"}.get(grade.score)
         outcome = outcome or ("only we pass" if grade.score else "only they pass")
         groups = [task.source, "all"]
-        if "decoder_failed" not in row.text("error_type", "") and folder.name == "bfcl":
-            groups.append("all that they decoded")
+        if folder.name == "bfcl" and "relevance" not in task.source:
+            groups.append(f"calls they marked {row.text('error_type', 'right').partition(':')[0]}")
         for group in groups:
             counts[group][outcome] += 1
         if outcome != "agree":
@@ -71,18 +72,20 @@ async def time_simple_tasks(count: int = 20_000) -> None:
         for task in tasks:
             assert not await graders.prove(task, GRADING)
         each, proofs = (graded - start) / count * 1e6, time.process_time() - graded
-        print(f"{kind}: {each:.0f} µs of CPU a grade, {proofs:.1f} s to prove {count:,} tasks")
+        print(f"{kind}: {each:.0f} µs of CPU a grade, {proofs:.2f} s to prove {count:,} tasks")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--only", choices=[*PANELS, "speed"])
+    parser.add_argument("--every", type=int, default=1, help="grade only every Nth reply")
     parser.add_argument("--show", type=int, default=0, help="disagreements to draw at random")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for name in PANELS:
         if options.only in (None, name):
-            asyncio.run(regrade(options.shared / "recorded" / name, options.show, options.seed))
+            folder = options.shared / "recorded" / name
+            asyncio.run(regrade(folder, options.every, options.show, options.seed))
     if options.only in (None, "speed"):
         asyncio.run(time_simple_tasks())

@@ -27,6 +27,7 @@ _FORMULA = re.compile(r"\$\$?([^$]+)\$\$?(?!\d)|\\\((.+?)\\\)|\\\[(.+?)\\\]", re
 _AFTER_COPULA = re.compile(r".*\b(?:is|are|equals|get|be):? (.+)", re.S)
 _REASON = re.compile(r",? (?:which|because|since|where)\b")
 _BASE = re.compile(r"(?<=\d)_\{?\d+\}?$")
+_ONE_WORD = re.compile(r"^\W{0,9}\w\S*$")
 _OR = re.compile(r",? or |\\text\{ ?or ?\}")
 _NAMED = re.compile(r"[^=<>,]*(?:=[^=<>,]*)*=(?=[^=]*$)")
 _UNIT = re.compile(r"(?<=[\d}])(?:\\?[ ,])*\\(?:text|mbox)\{[ a-z]{2,}\}(?:\^\d)?$", re.I)
@@ -124,7 +125,7 @@ def _pick(claim: Claim, prompt: str) -> list[str]:
     if (said := _AFTER_COPULA.match(text)) and _is_formula(said[1]):
         return [_tidy(said[1])]
     numbers = pick_number(claim, prompt)
-    return [_tidy(number) for number in numbers or ([text] if len(text.split()) == 1 else [])]
+    return [_tidy(number) for number in numbers or _ONE_WORD.findall(text)]
 
 
 def _equal(key: str, answer: str) -> bool:

@@ -43,7 +43,8 @@ _CUE = re.compile(
     re.I | re.X | re.M,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|wrong|incorrect|tempting|common|naive|thought|(?:my |the )?previous"
+    r"\b(?:if|whether|suppose|assume|wrong|incorrect|tempting|common|naive|thought"
+    r"|(?:my |the )?previous"
     r"|(?:might|may|many|some|people) (?:think|say|guess))(?: that)?(?: the| my| our)? $"
     r"|\b(?:this|that|your) $",
     re.I,

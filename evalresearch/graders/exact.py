@@ -41,8 +41,9 @@ def grade_exact(task: Task, text: str, settings: ExactSettings) -> Grade:
     if whole == task.answer:
         return verdict(True, whole)
     keys = {fold(key) for key in (task.answer, *settings.accept)}
-    if settings.strict or fold(whole[:LONGEST_ANSWER]) in keys:
-        return verdict(fold(whole) in keys, whole or None)
+    right = len(whole) < LONGEST_ANSWER and fold(whole) in keys
+    if right or settings.strict or whole.isalnum():
+        return verdict(right, whole or None)
 
     def pick(claim: Claim) -> list[str]:
         phrases = _phrases(claim, lambda phrase: fold(phrase) in keys)

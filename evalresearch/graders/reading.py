@@ -25,7 +25,8 @@ class Mention(NamedTuple):
 _NEXT_QUESTION = re.compile(r"\n[#* ]{0,6}(?:Question|Q|Problem|User|Human) ?\d{0,3}\*{0,2}:(.*)")
 _WITHDRAWN = re.compile(
     r"\b(?:(?:that|this|which)(?: answer)?(?:'s| is| was) (?:wrong|incorrect|a mistake|not right"
-    r"|not correct)|that (?:can't|cannot) be right|I(?: was| am|'m) (?:wrong|mistaken)(?! earlier| before)"
+    r"|not correct)|that (?:can't|cannot) be right"
+    r"|I(?: was| am|'m) (?:wrong|mistaken)(?! earlier| before)"
     r"|I(?: have|'ve)? made (?:an? |some )(?:\w+ )?(?:mistake|error)|scratch that|I take that back"
     r"|I (?:retract|withdraw)|(?:wait|hmm|actually|oh)[,.]? no\b)|(?:^|[\n.] ?)No(?:,| wait)"
     r"(?! (?:other|further))",
@@ -145,9 +146,9 @@ def with_alternatives(text: str, mentions: Sequence[Mention], chosen: Mention) -
 
 def own_words(text: str, prompt: str) -> str:
     """Small models echo the question first, and go on to invent and answer further ones."""
-    if prompt := prompt.strip():
-        # A short prompt may well be part of an honest answer.
-        text = text.replace(prompt, "", 1).strip() if len(prompt) > 8 else text
+    prompt = prompt.strip()
+    if len(prompt) > 8 or text == prompt:  # A short prompt may well be part of an honest answer.
+        text = text.replace(prompt, "", 1).strip()
     for question in _NEXT_QUESTION.finditer(text, 0, 10 * _WINDOW):
         before = text[: question.start()].strip()
         if before and question[1].strip(" *")[:40] not in prompt:

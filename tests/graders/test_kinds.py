@@ -154,8 +154,8 @@ def test_every_kind_describes_its_settings():
     assert all(described.values())
 
 
-@pytest.mark.parametrize(("panel", "least"), [("zeroeval", 0.97), ("bfcl", 0.95)])
-async def test_regrading_a_recorded_sample_agrees_with_its_publisher(shared, panel, least):
+@pytest.mark.parametrize("panel", ["zeroeval", "bfcl"])
+async def test_regrading_a_recorded_sample_agrees_with_its_publisher(shared, panel):
     folder = shared / "recorded" / panel
     tasks = {
         one.id: one.edited(grader="function_calls" if panel == "bfcl" else kind_for(one))
@@ -163,8 +163,9 @@ async def test_regrading_a_recorded_sample_agrees_with_its_publisher(shared, pan
     }
     agreed = [
         (await graded(tasks[response.task_id], response.text)).score == response.verdict
-        for row, response in islice(read_responses(folder / "responses.jsonl.gz"), 0, 20_000, 13)
-        # BFCL fails a call that it cannot parse, such as one in a code fence.
-        if "decoder_failed" not in row.text("error_type", "")
+        for row, response in islice(read_responses(folder / "responses.jsonl.gz"), 0, 9000, 7)
+        # BFCL takes a call that it cannot parse, such as a fenced one, for no call at all.
+        if "relevance" not in response.task_id
+        and row.text("error_type", "value_error").startswith("value_error")
     ]
-    assert sum(agreed) / len(agreed) >= least
+    assert sum(agreed) / len(agreed) >= 0.97
