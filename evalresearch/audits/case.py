@@ -73,6 +73,7 @@ class Case:
         self.evaluation = evaluation
         self.policy = policy
         self.tasks = evaluation.tasks
+        self._weights = {id: task.weight for id, task in self.tasks.items()}
         self.trials = mark_cut_offs(evaluation)
 
     def origin(self, candidate: str) -> Origin:
@@ -161,16 +162,16 @@ class Case:
     def share(self, domain: str, ids: Iterable[str]) -> float:
         """Of the domain's weight."""
         total = sum(task.weight for task in self.domains[domain])
-        return sum(self.tasks[id].weight for id in ids) / total if total else 0.0
+        return sum(self._weights[id] for id in ids) / total if total else 0.0
 
     def weight(self, trials: Iterable[Trial]) -> float:
-        return sum(self.tasks[trial.task_id].weight for trial in trials)
+        return sum(self._weights[trial.task_id] for trial in trials)
 
     def tally(self, trials: Sequence[Trial], reported_score: float | None = None) -> Tally:
         counts = dict.fromkeys(get_args(Outcome), 0)
         planned = completed = earned = finished = certain = 0.0
         for trial in trials:
-            weight = self.tasks[trial.task_id].weight
+            weight = self._weights[trial.task_id]
             counts[trial.outcome] += 1
             planned += weight
             if trial.completed:
@@ -201,7 +202,7 @@ class Case:
         return Affected(cell, trials, share, self.heaviest(trial.task_id for trial in trials))
 
     def heaviest(self, ids: Iterable[str]) -> tuple[str, ...]:
-        return tuple(sorted(dict.fromkeys(ids), key=lambda id: -self.tasks[id].weight))
+        return tuple(sorted(dict.fromkeys(ids), key=self._weights.__getitem__, reverse=True))
 
 
 def group(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:

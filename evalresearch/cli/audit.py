@@ -1,3 +1,4 @@
+import gc
 import json
 import re
 from enum import StrEnum
@@ -60,6 +61,8 @@ def command(
             raise InputError("give a run, suite or log to audit, or try `audit erb:grok-4-7`.")
     from evalresearch.study.audit import audit
 
+    # The process ends with the audit, and its millions of records hold no cycles worth a search.
+    gc.disable()
     result = execute(
         lambda progress: audit(*paths, policy=policy, progress=progress),
         partial(_print_markdown if markdown else _render, every=every),

@@ -90,7 +90,8 @@ def show_findings(findings: Sequence["Finding"], limit: int | None = 3) -> None:
     for group in grouped(findings):
         first = group[0]
         minor = level(first) in ("note", "waived") and limit is not None
-        shown = group[: 1 if minor else limit]
+        serious = [finding for finding in group if level(finding) != "note" or limit is None]
+        shown = group[:1] if minor else serious[:limit]
         say()
         say(title(group), _STYLES[level(first)])
         for finding in shown:

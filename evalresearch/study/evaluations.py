@@ -30,7 +30,7 @@ def load(paths: Sequence[str | Path]) -> tuple[Evaluation, list[str]]:
     """
     parts: dict[str, Evaluation] = {}
     logs, problems = [], []
-    for path in dict.fromkeys(each for path in paths for each in _with_runs_inside(path)):
+    for path in dict.fromkeys(each for given in paths for each in _with_runs_inside(given)):
         try:
             if (evaluation := _load_ours(path)) is None:
                 logs.append(Path(path))
