@@ -5,13 +5,14 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from fractions import Fraction
 
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Grade
 from evalresearch.graders.cues import Claim
 from evalresearch.graders.grading import GraderError, verdict
 from evalresearch.graders.markup import bare, closing_brace, without_reasoning
-from evalresearch.graders.numeric import Number, pick_number, values_of
+from evalresearch.graders.numeric import pick_number, values_of
 from evalresearch.graders.reading import Mention, asserted, first_sentence, read, with_alternatives
 from evalresearch.graders.settings import MathSettings
 from evalresearch.graders.values import syntax_tree
@@ -141,7 +142,7 @@ def _equal(key: str, answer: str) -> bool:
     return (close or math.isnan(expected + given)) and bool(WORKER.ask("math", key, answer))
 
 
-def _number(text: str) -> set[Number]:
+def _number(text: str) -> set[Fraction]:
     return set() if "!" in text else values_of(_WORD_UNIT.sub("", text))
 
 

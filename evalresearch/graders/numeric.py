@@ -17,8 +17,6 @@ from evalresearch.graders.reading import (
 )
 from evalresearch.graders.settings import NumericSettings
 
-Number = Fraction | int
-
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _TEENS = "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -87,12 +85,12 @@ def grade_numeric(task: Task, text: str, settings: NumericSettings) -> Grade:
     return verdict(any(_near(v, key, settings) for v in values for key in keys), answers[0])
 
 
-def values_of(text: str) -> set[Number]:
+def values_of(text: str) -> set[Fraction]:
     """Empty unless the text is one number. "35%" may mean 35 or 0.35."""
     if len(text) > 999:
         return set()
     if text.isdecimal():
-        return {int(text)}
+        return {Fraction(int(text))}
     number = _NUMBER.fullmatch(text) or _NUMBER.fullmatch(_normal(bare(text)).strip())
     if not number or not (divisor := Fraction((number["divisor"] or "1").replace(",", ""))):
         return set()
@@ -121,7 +119,7 @@ def pick_number(claim: Claim, prompt: str) -> list[str]:
     return [mention.value for mention in offered]
 
 
-def _near(value: Number, key: Number, settings: NumericSettings) -> bool:
+def _near(value: Fraction, key: Fraction, settings: NumericSettings) -> bool:
     if not (settings.tolerance or settings.relative_tolerance):
         return value == key
     relative = Fraction(str(settings.relative_tolerance)) * abs(key)

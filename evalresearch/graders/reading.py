@@ -171,9 +171,9 @@ def _afterwards(text: str, claim: Claim, found: list[str], pick: Pick) -> list[s
         if not other or other == found:
             return _unannounced(whole[withdrawn.end() :], pick, "")
     if doubt := SECOND_THOUGHT.match(rest):
-        other = first_sentence(rest[doubt.end() :].lstrip(", "))
-        if len(other.split()) <= 6:
-            return list(dict.fromkeys(found + pick(Claim(other, "cue"))))
+        offer = first_sentence(rest[doubt.end() :].lstrip(", "))
+        if len(offer.split()) <= 6:
+            return list(dict.fromkeys(found + pick(Claim(offer, "cue"))))
     near = whole[: len(said) + 200]
     return [] if _UNDECIDED.search(near) and _TORN.search(near) else None
 

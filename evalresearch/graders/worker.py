@@ -7,6 +7,7 @@ overruns, and the next check starts a new child.
 
 import atexit
 import json
+import os
 import re
 import signal
 import subprocess
@@ -18,6 +19,8 @@ from typing import Any
 
 CPU_SECONDS = 3
 MEMORY_BYTES = 2 * 2**30
+_INHERITED = ("PYTHON", "LD_", "DYLD_", "HOME")
+"""What an interpreter needs to start. The child parses replies, so it gets no key."""
 
 
 class Worker:
@@ -40,6 +43,7 @@ class Worker:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
                     text=True,
+                    env={k: v for k, v in os.environ.items() if k.startswith(_INHERITED)},
                     start_new_session=True,  # Ctrl-C is for the parent to handle.
                 )
             assert self._child.stdin and self._child.stdout
