@@ -1,6 +1,7 @@
 """Any provider through LiteLLM, with its retries, prices and network look-ups switched off."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -19,7 +20,6 @@ _TRANSLATED = {
     "reasoning_effort", "response_format", "seed", "stop", "temperature", "thinking",
     "tool_choice", "top_logprobs", "top_p", "user",
 }  # fmt: skip
-_NO_PROVIDER = 'LiteLLM knows no provider for "{}". Write PROVIDER/MODEL, or give a base URL.'
 
 
 @cache
@@ -28,6 +28,7 @@ def load_litellm() -> Any:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
+    warnings.filterwarnings("ignore", message=".*using the `ReadOnly` qualifier")
     import litellm
 
     litellm.telemetry = False
@@ -43,13 +44,17 @@ def missing_keys(candidate: Candidate) -> list[str]:
     try:
         litellm.get_llm_provider(candidate.model)
     except litellm.BadRequestError:
-        raise InputError(_NO_PROVIDER.format(candidate.model)) from None
+        raise InputError(
+            f'LiteLLM knows no provider for "{candidate.model}". '
+            "Write PROVIDER/MODEL, or give a base URL."
+        ) from None
     return list(litellm.validate_environment(candidate.model)["missing_keys"])
 
 
 async def complete(candidate: Candidate, request: Request) -> Reply:
     """Exactly one HTTP request: by default a call that times out is sent, and billed, thrice."""
     litellm = load_litellm()
+    _require_key(candidate)
     arguments = request_body(candidate, request)
     for name, value in permitted(request.options).items():
         if name in _TRANSLATED:
@@ -68,14 +73,25 @@ async def complete(candidate: Candidate, request: Request) -> Reply:
     try:
         response = await litellm.acompletion(**arguments)
     except Exception as error:
-        if "LLM Provider NOT provided" in str(error):
-            raise Failure(_NO_PROVIDER.format(candidate.model), Usage(), fatal=True) from None
         raise _failure(error) from None
     return read_reply(response.model_dump(warnings=False), request.max_tokens)
 
 
+def _require_key(candidate: Candidate) -> None:
+    """Without its own key, LiteLLM would send some providers the one for OpenAI.
+
+    Other missing variables are let through, because cloud credentials may come from a file.
+    """
+    try:
+        missing = [name for name in missing_keys(candidate) if name.endswith("_API_KEY")]
+    except InputError as error:
+        raise Failure(str(error), Usage(), fatal=True) from None
+    if missing:
+        raise Failure(f"no key was found. Set {' or '.join(missing)}", Usage(), fatal=True)
+
+
 def _failure(error: Exception) -> Failure:
-    """Goes by the HTTP response if there was one: a billed, malformed 200 is raised as a 500."""
+    """A billed, malformed 200 is raised as a 500, which is one reason that a 500 is charged."""
     import httpx
 
     causes = list(_causes(error))
@@ -84,7 +100,11 @@ def _failure(error: Exception) -> Failure:
     if type(error).__name__ == "UnsupportedParamsError":
         return Failure(str(error), Usage(), fatal=True)
     headers = getattr(error, "litellm_response_headers", None) or {}
-    return http_failure(getattr(error, "status_code", None) or 500, str(error), headers)
+    # LiteLLM's message drops the code that tells an empty account from a rate limit.
+    bodies = (getattr(cause, "body", None) for cause in causes)
+    codes = {f" [{body['code']}]" for body in bodies if isinstance(body, dict) and body.get("code")}
+    status = getattr(error, "status_code", None) or 500
+    return http_failure(status, f"{error}{''.join(sorted(codes))}", headers)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -50,6 +50,8 @@ def ready(candidate: Candidate) -> Candidate:
     if candidate.backend in ("recorded", "local"):
         return candidate
     api_key(candidate)
+    if "api_key" in candidate.options:
+        raise InputError("options are saved with the run. Name the key with --api-key-env instead.")
     if candidate.base_url or candidate.backend == "light":
         _check_url(candidate)
         return candidate

@@ -53,7 +53,7 @@ def _machine() -> Iterator[Probe]:
     )
     try:
         count_tokens("ready")
-        yield Probe(name="tokenizer", status="ok", detail="o200k_base, offline")
+        yield Probe(name="tokenizer", status="ok", detail="cl100k_base, offline")
     except (OSError, ValueError) as error:
         yield Probe(name="tokenizer", status="problem", detail=f"{error}. Reinstall litellm.")
     found = ", ".join(name for name in _USUAL_KEYS if os.environ.get(name))

@@ -116,6 +116,7 @@ def test_an_unknown_or_zero_price_is_an_error_that_shows_how_to_give_one():
         ({"base_url": "http://me:hunter2@localhost/v1"}, "no password"),
         ({"api_key_env": "UNSET_NAME"}, "UNSET_NAME is not set"),
         ({"api_key_env": "sk-hunter2"}, "not a key"),
+        ({"options": {"api_key": "hunter2"}}, "--api-key-env"),
         ({"client": "lite"}, "'light'"),
     ],
 )

@@ -195,6 +195,15 @@ async def test_a_server_that_is_down_costs_no_tokens(client):
     assert account.spent.tokens == 0
 
 
+async def test_a_hosted_model_without_its_key_is_not_sent_anothers(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with Provider() as provider:
+        hosted = named_candidate("deepinfra/m", price="1,2", options={"api_base": provider.url})
+        with pytest.raises(ProviderError, match="Set DEEPINFRA_API_KEY"):
+            await Account().ask(hosted)
+    assert provider.requests == 0
+
+
 async def test_the_cap_is_renamed_for_a_server_that_asks():
     complaint = refusal(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
     with Provider(lambda body: complaint if "max_tokens" in body else "5") as provider:
