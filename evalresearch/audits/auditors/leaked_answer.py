@@ -35,7 +35,7 @@ def leaked_answer(case: Case) -> Iterator[Finding]:
         stating = defaultdict(list)
         for task in keyed:
             values = {
-                _VALUE_END.split(v)[0].strip().casefold() for v in _STATED.findall(task.prompt)
+                _VALUE_END.split(v)[0].strip(" .").casefold() for v in _STATED.findall(task.prompt)
             }
             # More than two are worked examples, one of which may match by chance.
             for value in values if len(values) <= 2 else ():

@@ -1,0 +1,69 @@
+"""Time `evalresearch audit` on a table of trials, and on one ten times as long.
+
+    python benchmarks/audit_speed.py [--trials 100000]
+
+The table has 20 candidates, prompts from one template, replies, keys and token counts, and about
+5% of its replies cut off. The whole command is measured, start-up and reading included.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+CANDIDATES = 20
+
+
+def write_table(path, trials):
+    rng = Random(0)
+    with path.open("w") as file:
+        for task in range(trials // CANDIDATES):
+            a, b, ease = rng.randrange(10**4), rng.randrange(10**4), rng.random()
+            for model in range(CANDIDATES):
+                cut = rng.random() < model / 200
+                right = not cut and rng.random() < ease + model / 60
+                answer = a + b + (0 if right else rng.randrange(1, 50))
+                row = {
+                    "model": f"model-{model}",
+                    "task": f"q{task}",
+                    "domain": f"domain-{task % 3}",
+                    "family": f"family-{task % 12}",
+                    "prompt": f"A depot holds {a} crates and receives {b} more. How many now?",
+                    "answer": str(a + b),
+                    "text": f"Adding {a} and {b} gives" + ("" if cut else f" it. Answer: {answer}"),
+                    "score": int(right),
+                    "finish_reason": "length" if cut else "stop",
+                    "output_tokens": 256 if cut else rng.randrange(20, 200),
+                    "max_tokens": 256,
+                }
+                file.write(json.dumps(row) + "\n")
+
+
+def measure(trials):
+    with tempfile.TemporaryDirectory() as folder:
+        table, output = Path(folder, "trials.jsonl"), Path(folder, "audit.json")
+        write_table(table, trials)
+        command = [sys.executable, "-m", "evalresearch", "audit", table, "--json"]
+        started = time.perf_counter()
+        with output.open("w") as file:
+            _, _, usage = os.wait4(subprocess.Popen(command, stdout=file).pid, 0)
+        wall = time.perf_counter() - started
+        counted = sum(t["planned"] for t in json.loads(output.read_text())["candidates"].values())
+    cpu = usage.ru_utime + usage.ru_stime
+    print(
+        f"{counted:>9,} trials  {wall:6.1f} s  {cpu:6.1f} CPU s  {usage.ru_maxrss / 1024:6.0f} MB"
+    )
+    return cpu
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--trials", type=int, default=100_000)
+    trials = parser.parse_args().trials
+    small, large = measure(trials), measure(10 * trials)
+    print(f"Ten times the trials took {large / small:.1f} times the CPU time.")
