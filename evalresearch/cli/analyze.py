@@ -86,7 +86,7 @@ def _show_weights(result: "Analysis") -> None:
     domains = [(name, given.domains[name], equal.domains[name]) for name in given.domains]
     domains += [("all", given.overall, equal.overall)] * (len(domains) > 1)
     weighted = (equal.overall.shift or 0) > _NOISE
-    heading("Score / PA" if result.panel else "With equal weights")
+    heading("Score / PA" if result.panel else "Weights")
     if result.panel and weighted:
         rows = ([name, pair(old), pair(new), figure(new.shift, 3)] for name, old, new in domains)
         table(["domain", "as weighted", "equal weights", "shift"], rows)

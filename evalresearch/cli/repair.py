@@ -113,8 +113,8 @@ def _render(result: "Repair", every: bool, applying: bool) -> None:
 
 
 def _ids(ids: Sequence[str], every: bool) -> str:
-    more = len(ids) - 3
-    return ", ".join(ids) if every or more < 2 else f"{', '.join(ids[:3])} and {more:,} more"
+    more = len(ids) - 2
+    return ", ".join(ids) if every or more < 2 else f"{', '.join(ids[:2])} and {more:,} more"
 
 
 def _step(before: Iterable[Any], after: Iterable[Any]) -> str:

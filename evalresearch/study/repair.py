@@ -1,5 +1,6 @@
 """Say how to repair an evaluation and what that costs, and write the repaired suite."""
 
+import json
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -180,6 +181,9 @@ def _same_options(run: RunFolder) -> list[str]:
         models = list(candidates_behind(run.path).values())
         words = [word for model in models for word in ("--model", model.name)]
         words += _route(models[0], "--")
+        words += ["--client", client] if (client := models[0].client) else []
+        for name, value in models[0].options.items():
+            words += ["--option", f"{name}={json.dumps(value)}"]
     if judge := options.judge:
         words += ["--judge-model", judge.name, *_route(judge, "--judge-")]
     for field in ("max_tokens", "repeats"):
