@@ -34,7 +34,7 @@ _HOMES = {
     "doctor": "study.doctor",
     "reconcile": "study.reconcile",
     "report": "reports",
-    "serve": "servers",
+    "serve": "study.serve",
     "call_lab": "servers.client",
     "InputError": "core.errors",
     "Task": "core.tasks",

@@ -1,5 +1,6 @@
 """A researcher is a settings file whose `kind` names the code that it drives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -38,14 +39,24 @@ class Assignment:
     folder: Path
     """Its own place for checkpoints."""
     ask: Ask | None = None
-    """Its model, paid from the researcher wallet. A repeated request gets the stored reply."""
+    """Its model, paid from the researcher wallet."""
     decision: bool | str | None = None
     """On resuming a pause: True to approve the freeze, or the reason for refusing it."""
     progress: Progress = silent
+    model: str | None = None
+    """The name of the model behind `ask`."""
+    hidden: tuple[Path, ...] = ()
+    """Folders that a program which it starts must not read."""
+    unsafe: bool = False
+    """Such a program may run even where there is no sandbox."""
+    ready: Callable[[dict[str, Any]], None] | None = None
+    """Told how to connect, by a researcher that waits for the user's own agent."""
 
 
 class Researcher(Record):
     needs_model: ClassVar[bool] = False
+    reuses_replies: ClassVar[bool] = True
+    """A repeated request gets the stored reply, so that resuming pays for nothing twice."""
 
     kind: str
     name: str = ""
@@ -57,6 +68,9 @@ class Researcher(Record):
     def research(self, assignment: Assignment) -> None:
         """Work until the suite is frozen. After a crash this is called again, and carries on."""
         raise NotImplementedError
+
+    def check(self, model: str | None) -> None:
+        """Raise `InputError` if it cannot work with this model, before a run is made for it."""
 
     def resolved(self, folder: Path) -> "Researcher":
         """With whatever its file names relative to `folder` made independent of it."""

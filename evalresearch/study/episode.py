@@ -1,11 +1,11 @@
 """One whole episode: a researcher builds a suite, which is then assessed, audited and scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from evalresearch.agents import Assignment, PausedError, researcher_from
+from evalresearch.agents import Assignment, PausedError, Researcher, researcher_from
 from evalresearch.budgets import Budget, Ledger
 from evalresearch.core.blocking import block_on
 from evalresearch.core.calls import Ask, Reply, Request
@@ -44,6 +44,8 @@ def run(
 
 
 def create_episode(settings: EpisodeSettings, out: str | Path | None) -> RunFolder:
+    model = settings.researcher_model
+    researcher_from(settings.researcher, "the researcher").check(model.name if model else None)
     return RunFolder.create(out, "episode", settings.model_dump(mode="json"))
 
 
@@ -53,6 +55,7 @@ def continue_episode(
     *,
     budget: Budget | None = None,
     decision: bool | str | None = None,
+    ready: Callable[[dict[str, Any]], None] | None = None,
 ) -> Episode:
     """Do whatever is left. Starting an episode and resuming one are the same thing."""
     settings = EpisodeSettings.model_validate(folder.settings)
@@ -64,11 +67,21 @@ def continue_episode(
         ledger.start()
         with closing(open_lab(folder, settings, panel, store, ledger, progress)) as lab:
             if not lab.frozen:
-                ask = _metered(settings.researcher_model, store, ledger)
-                own = folder.path / "researcher"
-                stopped = _research(
-                    settings, Assignment(lab, settings.seed, own, ask, decision, progress)
+                researcher = researcher_from(settings.researcher, "run.json")
+                model = settings.researcher_model
+                assignment = Assignment(
+                    lab,
+                    settings.seed,
+                    folder.path / "researcher",
+                    _metered(model, store, ledger, reuse=researcher.reuses_replies),
+                    decision,
+                    progress,
+                    model=model.name if model else None,
+                    hidden=(folder.path, Path(settings.panel_path)),
+                    unsafe=settings.options.unsafe_no_sandbox,
+                    ready=ready,
                 )
+                stopped = _research(researcher, assignment)
         if lab.frozen:
             runner = Runner(store, ledger, settings.options, panel.recordings, progress)
             assessing = runner.run(
@@ -105,10 +118,10 @@ def open_lab(
     return Lab(bench)
 
 
-def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:
+def _research(researcher: Researcher, assignment: Assignment) -> str | None:
     """Let the researcher work. If no suite comes of it, say why."""
     try:
-        researcher_from(settings.researcher, "run.json").research(assignment)
+        researcher.research(assignment)
         cause = "the researcher ended without freezing"
     except BudgetError as error:
         cause = str(error).removesuffix(".")
@@ -120,12 +133,12 @@ def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:
     return f"{cause}, and no draft met the submission rules."
 
 
-def _metered(model: Candidate | None, store: Store, ledger: Ledger) -> Ask | None:
+def _metered(model: Candidate | None, store: Store, ledger: Ledger, *, reuse: bool) -> Ask | None:
     if model is None:
         return None
 
     async def ask(request: Request) -> Reply:
         async with Caller(store, ledger) as caller:
-            return await caller.ask(model, request, "researcher")
+            return await caller.ask(model, request, "researcher", reuse=reuse)
 
     return ask

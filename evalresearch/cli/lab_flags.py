@@ -1,0 +1,106 @@
+"""Turn the words after `evalresearch lab` into a tool's arguments, guided by its JSON Schema."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evalresearch.core.errors import InputError, unknown_name
+from evalresearch.core.files import parse_json, read_text
+
+Schema = dict[str, Any]
+_FLAG = re.compile(r"--([A-Za-z][\w-]*)(?:=(.*))?", re.DOTALL)
+
+
+def hyphenated(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def split(words: Sequence[str]) -> tuple[str | None, bool, list[str]]:
+    """Take out the flags that every tool has, wherever they stand: the run, and `--help`."""
+    run, rest, remaining = None, [], iter(words)
+    for word in remaining:
+        if word == "--run" or word.startswith("--run="):
+            if not (run := word.partition("=")[2] or next(remaining, None)):
+                raise InputError("--run needs a run's folder.")
+        elif word not in ("--json", "--help", "-h"):
+            rest.append(word)
+    return run, "--help" in words or "-h" in words, rest
+
+
+def choose(name: str, tools: Mapping[str, Schema]) -> Schema:
+    if (tool := tools.get(name.replace("-", "_"))) is None:
+        raise InputError(unknown_name("tool", name, map(hyphenated, tools)))
+    return tool
+
+
+def forms(field: Schema) -> list[Schema]:
+    """What a field may hold, other than null."""
+    return [form for form in field.get("anyOf", [field]) if form.get("type") != "null"]
+
+
+def arguments(tool: Schema, words: Sequence[str]) -> dict[str, Any]:
+    """The lab checks the values, and says what is missing."""
+    fields = tool["parameters"].get("properties", {})
+    advice = f"See `evalresearch lab {hyphenated(tool['name'])} --help`."
+    given: dict[str, list[str]] = {}
+    values = None
+    for word in words:
+        if flag := _FLAG.fullmatch(word):
+            if (name := flag[1].replace("-", "_")) not in fields:
+                known = (f"--{hyphenated(field)}" for field in fields)
+                raise InputError(f"{unknown_name('flag', f'--{flag[1]}', known)} {advice}")
+            values = given.setdefault(name, [])
+            values += [] if flag[2] is None else [flag[2]]
+        elif values is None:
+            raise InputError(f'"{word}" has no flag before it. {advice}')
+        else:
+            values.append(word)
+    return {
+        name: _value(f"--{hyphenated(name)}", forms(fields[name])[0], values)
+        for name, values in given.items()
+    }
+
+
+def _value(flag: str, form: Schema, words: list[str]) -> Any:
+    kind = form.get("type")
+    if kind == "boolean" and not words:
+        return True
+    if not words:
+        raise InputError(f"{flag} needs a value.")
+    if kind == "array":
+        of_text = form["items"].get("type") == "string"
+        return [item for word in words for item in _items(flag, word, of_text)]
+    if len(words) > 1:
+        raise InputError(f"{flag} takes one value and got {len(words)}. Quote it, or use @FILE.")
+    text, where = _read(flag, words[0])
+    return text if kind == "string" else parse_json(text, where)
+
+
+def _items(flag: str, word: str, of_text: bool) -> list[Any]:
+    """A JSON list, one item, or an item on each line."""
+    text, where = _read(flag, word)
+    start = text.lstrip()
+    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if of_text and not start.startswith(("[", '"')):
+        return [line for _, line in lines]
+    try:
+        value = parse_json(text, where)
+    except InputError:
+        # Only JSONL has a whole value on its first line.
+        if len(lines) < 2 or not lines[0][1].endswith(("}", '"')):
+            raise
+        return [parse_json(line, f"{where}, line {number}") for number, line in lines]
+    return value if isinstance(value, list) else [value]
+
+
+def _read(flag: str, word: str) -> tuple[str, str]:
+    """A value's text and what to call it. Files are read here: the server opens none."""
+    if word == "@-":
+        return sys.stdin.buffer.read().decode(errors="replace"), "standard input"
+    if word.startswith("@") and not word.startswith("@@"):
+        return read_text(Path(word[1:]).expanduser()), word[1:]
+    if word.endswith((".json", ".jsonl", ".py")) and flag in ("--tasks", "--source"):
+        raise InputError(f"to read {flag} from a file, write @{word}.")
+    return word.removeprefix("@"), f"the value of {flag}"
