@@ -49,7 +49,8 @@ def local(model: str, count: int, seed: int, cap: int, out: Path | None) -> None
     with TemporaryDirectory() as scratch:
         folder = RunFolder.create(Path(scratch, "run"), "assessment", {})
         with folder.working() as store:
-            runner = Runner(store, Ledger(store, Budget()), RunOptions())
+            # Prompts of such different lengths are slower in a batch than one by one.
+            runner = Runner(store, Ledger(store, Budget()), RunOptions(concurrency=1))
             trials = asyncio.run(runner.run("assessment", tasks, [candidate])).trials
     evaluation = Evaluation({task.id: task for task in tasks}, list(trials))
     show_candidates(tally(evaluation))
@@ -63,12 +64,12 @@ def local(model: str, count: int, seed: int, cap: int, out: Path | None) -> None
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("what", choices=["proofs", "local"])
-    parser.add_argument("--count", type=int, help="tasks a family; 200 to prove, 4 to attempt")
+    parser.add_argument("--count", type=int, help="tasks a family; 200 to prove, 3 to attempt")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--max-tokens", type=int, default=256, help="the cap of one turn")
+    parser.add_argument("--max-tokens", type=int, default=128, help="the cap of one turn")
     parser.add_argument("--out", type=Path, help="write the trials to this JSONL file")
     options = parser.parse_args()
     if options.what == "proofs":
         raise SystemExit(not proofs(options.count or 200, options.seed))
-    local(options.model, options.count or 4, options.seed, options.max_tokens, options.out)
+    local(options.model, options.count or 3, options.seed, options.max_tokens, options.out)

@@ -176,4 +176,7 @@ def _named(value: Any) -> Iterator[tuple[str, str]]:
     beside = {name: each for name, each in value.items() if name != key}
     nested = (value[name] for name in ("arguments", "parameters", "args") if name in value)
     arguments = next(nested, beside)
-    yield value[key], arguments if isinstance(arguments, str) else json.dumps(arguments)
+    arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    # An escape can decode to half a surrogate pair, which could be neither stored nor sent.
+    name, arguments = (part.encode(errors="replace").decode() for part in (value[key], arguments))
+    yield name, arguments

@@ -39,7 +39,7 @@ def compute(formula: Formula, **arguments: float) -> float:
     """To six figures, so that no platform's last bits show."""
     try:
         result = float(formula.function(**arguments))
-    except (ArithmeticError, ValueError, TypeError):
+    except (ArithmeticError, ValueError, TypeError, RuntimeError):
         result = math.nan
     if not math.isfinite(result):
         raise ToolError(f"{formula.name} has no result for these values.")

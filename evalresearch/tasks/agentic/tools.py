@@ -77,6 +77,7 @@ async def use(tools: Mapping[str, Tool], call: ToolCall) -> str:
 
 def clip(text: str, characters: int) -> str:
     """Keeps both ends, since a command's verdict is usually its last line."""
+    text = text.encode(errors="replace").decode()  # Half a surrogate pair cannot be stored.
     if len(text) <= characters:
         return text
     half = characters // 2

@@ -154,9 +154,11 @@ class Workspace(FileEnvironment[WorkspaceSettings]):
             reply = Reply(text=self.left_in(settings.answer_file))
         passed = await self._check()
         answer = await self.grade_answer(reply) if keyed else Grade(score=1)
-        if answer.score is None:
-            return answer
         failed = [each.name for each in settings.checks if each.required and not passed[each.name]]
+        if answer.score is None:
+            if not failed:
+                return answer
+            answer, keyed = Grade(score=0), False  # The checks have decided without it.
         checked = f"Failed checks: {', '.join(failed)}." if failed else "No required check failed."
         return Grade(
             score=0 if failed else answer.score,

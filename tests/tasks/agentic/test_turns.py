@@ -90,6 +90,13 @@ async def test_bad_calls_get_errors_and_never_reach_the_provider_malformed(gradi
     assert played.transcript[1].tool_calls[0].arguments == '{"path":'
 
 
+@pytest.mark.parametrize("call", ['"\\ud800"', '"read_file", "arguments": {"path": "\\ud800"}'])
+async def test_half_a_surrogate_pair_still_leaves_a_transcript_that_can_be_stored(grading, call):
+    model = Model([Reply(text=f'<tool_call>{{"name": {call}}}'), Reply(text="7")])
+    played = await play(task(), model, grading, max_tokens=50, native_tools=False)
+    assert "Error: " in played.model_dump_json() and played.grade.score == 1
+
+
 async def test_a_flood_of_calls_is_cut_short(grading):
     flood = Reply(tool_calls=reading("a").tool_calls * 5000)
     played = await play(task(), Model([flood, Reply(text="7")]), grading, max_tokens=50)

@@ -118,3 +118,4 @@ async def test_a_sound_task_is_proved_even_if_a_judge_grades_it(grading):
     assert await prove_environment(sound, grading) == []
     judged = sound.edited(grader={"kind": "rubric", "criteria": ["It is polite."]})
     assert await prove_environment(judged, grading) == []
+    assert await prove_environment(sorting().edited(grader=judged.grader), grading) != []
