@@ -130,7 +130,8 @@ class _Source:
 
         class Bar(tqdm):
             def __init__(self, **options: Any) -> None:
-                super().__init__(**options | {"file": io.StringIO(), "disable": False})
+                options |= {"file": io.StringIO(), "disable": False}
+                super().__init__(**options)  # type: ignore[no-untyped-call]
 
             def display(self, *_: Any, **__: Any) -> None:
                 if megabytes := int(self.total or 0) >> 20:

@@ -51,7 +51,7 @@ def convert(config: Config, files: Sequence[Path], out: Path) -> None:
 def _read(files: Sequence[Path]) -> Weights:
     weights: Weights = {}
     for file in files:
-        tensors = deserialize(file.read_bytes())
+        tensors = deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
         while tensors:
             name, tensor = tensors.pop()
             if tensor["dtype"] == "BF16":
