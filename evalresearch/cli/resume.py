@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from evalresearch.cli.assess import show_assessment
 from evalresearch.cli.episode import show_episode
 from evalresearch.cli.terminal import AsJson, execute
 
@@ -12,6 +13,9 @@ def command(
     budget: Annotated[
         str | None, Option(help="A budget to replace the run's. What is spent still counts.")
     ] = None,
+    budget_usd: Annotated[float | None, Option(help="An assessment's new cap.")] = None,
+    budget_tokens: Annotated[int | None, Option(help="An assessment's new cap.")] = None,
+    budget_calls: Annotated[int | None, Option(help="An assessment's new cap.")] = None,
     approve: Annotated[bool, Option("--approve", help="Approve a freeze that waits.")] = False,
     reject: Annotated[
         str | None, Option(metavar="REASON", help="Refuse it, and tell the researcher why.")
@@ -25,18 +29,11 @@ def command(
       evalresearch resume runs/first
       evalresearch resume runs/first --budget larger.toml
     """
+    options = {name: value for name, value in locals().items() if name != "as_json"}
     from evalresearch.study.resume import resume
 
-    execute(
-        lambda progress: resume(
-            run, budget=budget, approve=approve, reject=reject, progress=progress
-        ),
-        _render,
-        as_json,
-    )
+    execute(lambda progress: resume(**options, progress=progress), _render, as_json)
 
 
 def _render(result: Any) -> None:
-    from evalresearch.cli.assess import show_assessment
-
     (show_episode if hasattr(result, "rounds") else show_assessment)(result)

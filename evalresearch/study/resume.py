@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalresearch.budgets import load_budget
+from evalresearch.core.costs import Caps
 from evalresearch.core.errors import InputError
 from evalresearch.core.progress import Progress, silent
 from evalresearch.store import RunFolder
@@ -17,23 +18,31 @@ def resume(
     run: str | Path,
     *,
     budget: str | Path | None = None,
+    budget_usd: float | None = None,
+    budget_tokens: int | None = None,
+    budget_calls: int | None = None,
     approve: bool = False,
     reject: str | None = None,
     progress: Progress = silent,
 ) -> "Episode | Assessment":
     """Do what is left of a run, paying for no finished call again.
 
-    `budget` replaces the run's own, and counts what was already spent. `approve` or `reject`, with
-    a reason for the researcher, answers a freeze that waits for a person.
+    `budget` replaces the run's own; for an assessment, so do single caps. What was spent still
+    counts. `approve` or `reject`, with a reason, answers a freeze that waits for a person.
     """
     folder = RunFolder(run)
     if approve and reject:
         raise InputError("give --approve or --reject, not both.")
-    raised = load_budget(budget) if budget else None
+    if any(cap is not None and not cap >= 0 for cap in (budget_usd, budget_tokens, budget_calls)):
+        raise InputError("a cap cannot be negative. Give 0 or more.")
+    caps = Caps(usd=budget_usd, tokens=budget_tokens, calls=budget_calls)
+    if caps.plain() and (budget or folder.kind == "episode"):
+        raise InputError("single caps are for assessments without --budget. Give a budget file.")
     if folder.kind == "assessment":
         from evalresearch.study.assess import continue_assessment
 
-        return continue_assessment(folder, progress, budget=raised)
+        return continue_assessment(folder, progress, caps if caps.plain() else budget)
     from evalresearch.study.episode import continue_episode
 
+    raised = load_budget(budget) if budget else None
     return continue_episode(folder, progress, budget=raised, decision=approve or reject)

@@ -11,6 +11,7 @@ Array = NDArray[np.float64]
 
 EXACT_UP_TO = 18
 """Candidates in one tangle of conflicting rankings. The search doubles with each one."""
+_CLIMBING_STEPS = 300
 
 
 class Ceiling(Record):
@@ -39,13 +40,14 @@ def ceiling(panel: Panel, targets: list[str] | None = None) -> Ceiling:
 
 
 def _best_pa(references: Array) -> tuple[float, bool]:
-    from scipy.sparse.csgraph import connected_components
-
     above = order(references) > 0
     gain = 100 * (above / above.sum((1, 2), keepdims=True)).mean(0)
     # Between tangles every pair can go the way that most targets want; only inside one is there
     # anything to search.
-    _, tangle = connected_components(gain > gain.T + 1e-12, connection="strong")
+    reach = (gain > gain.T + 1e-12) | np.eye(len(gain), dtype=bool)
+    for via in range(len(gain)):
+        reach |= reach[:, [via]] & reach[[via]]
+    tangle = (reach & reach.T).argmax(1)
     best, exact = np.maximum(gain, gain.T).sum() / 2, True
     for label in np.flatnonzero(np.bincount(tangle) > 1):
         inside = gain[np.ix_(tangle == label, tangle == label)]
@@ -64,7 +66,7 @@ def _best_order(gain: Array) -> float:
     sizes, best = members.sum(1), np.zeros(2**size)
     for count in range(size):
         placed = subsets[sizes == count]
-        totals = best[placed, None] + members[placed] @ gain
+        totals = best[placed, None] + np.einsum("si,ij->sj", members[placed], gain)
         for following in range(size):
             free = members[placed, following] == 0
             grown = placed[free] | 1 << following
@@ -73,20 +75,20 @@ def _best_order(gain: Array) -> float:
 
 
 def _best_score(references: Array) -> float:
-    from scipy.optimize import minimize
-
+    """Climb by Rprop (Riedmiller and Braun 1993), which needs no learning rate and no SciPy."""
     known = ~np.isnan(references)
     share = known / known.sum(1, keepdims=True)
-    level, spread = np.nanmean(references, 1, keepdims=True), np.nanvar(references, 1)
+    level = np.nanmean(references, 1, keepdims=True)
+    spread = np.nanvar(references, 1, keepdims=True)
     centred = np.nan_to_num(references - level)
-
-    def loss(x: Array) -> tuple[float, Array]:
-        distance = (spread + (share * (x - level) ** 2).sum(1))[:, None]
-        score = 2 * (share * centred * x).sum(1, keepdims=True) / distance
-        slope = 2 * share * (centred - score * (x - level)) / distance
-        return -float(score.mean()), -slope.mean(0)
-
-    # Targets at different levels make several peaks, so climb from each target.
-    bounds = [(0.0, 1.0)] * references.shape[1]
-    peaks = (minimize(loss, start, jac=True, bounds=bounds) for start in centred + level)
-    return -100 * min(float(peak.fun) for peak in peaks)
+    # Targets at different levels make several peaks, so there is a climber for each target.
+    x = (centred + level)[:, None]
+    best, step, heading = -1.0, np.full(x.shape, 0.01), np.zeros(x.shape)
+    for _ in range(_CLIMBING_STEPS):
+        distance = spread + (share * (x - level) ** 2).sum(-1, keepdims=True)
+        score = 2 * (share * centred * x).sum(-1, keepdims=True) / distance
+        best = max(best, float(score.mean(1).max()))
+        slope = np.sign((share * (centred - score * (x - level)) / distance).sum(1, keepdims=True))
+        step = np.minimum(step * np.where(slope * heading < 0, 0.5, 1.2), 0.1)
+        x, heading = np.clip(x + step * slope, 0, 1), slope
+    return 100 * best

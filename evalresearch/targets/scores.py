@@ -50,6 +50,8 @@ def read_cells(path: Path, keys: Names) -> Iterator[Cell]:
     for row in rows:
         places = {"score": keys.require(row.text(keys.noun), row)} if is_long else wide
         for column, key in places.items():
+            if row.text(column, "").casefold() == "nan":
+                raise row.error("the score is NaN. Give a number, or leave it empty if unknown.")
             if (value := row.number(column)) is not None:
                 yield Cell(row, column, key, value)
 

@@ -26,9 +26,13 @@ class Job:
         """This round's audit. It is one event, however many steps read it."""
         return self.desk.lab.call("audit", {"full": True}, key=f"audited/{self.round}")
 
-    def findings(self, *kinds: str) -> list[Result]:
-        """The warnings and errors of these kinds."""
-        return [f for f in self.audit["findings"] if f["kind"] in kinds and f["severity"] != "note"]
+    def findings(self, *codes: str) -> list[Result]:
+        """The warnings and errors whose codes begin in one of these ways."""
+        return [
+            f
+            for f in self.audit["findings"]
+            if f["code"].startswith(codes) and f["severity"] != "note"
+        ]
 
     def tasks(self) -> dict[str, Result]:
         listed = self.desk.use("list_tasks", limit=ALL, characters=0)

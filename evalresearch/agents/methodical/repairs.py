@@ -49,7 +49,7 @@ def cost(job: Job) -> bool:
 
 def broken_tasks(job: Job) -> bool:
     """Replace repeated questions, those with a doubtful key, and those that crash their grader."""
-    doubted = [task_id for f in job.findings("key", "duplicates") for task_id in f["tasks"]]
+    doubted = [task_id for f in job.findings("KY", "DU") for task_id in f["tasks"]]
     ungraded = job.desk.use("read_trials", only="ungraded", limit=ALL, characters=0)["trials"]
     tasks = job.tasks()
     ids = [i for i in dict.fromkeys([*doubted, *(t["task_id"] for t in ungraded)]) if i in tasks]
@@ -62,7 +62,7 @@ def broken_tasks(job: Job) -> bool:
 
 def cut_offs_in_bank(job: Job) -> bool:
     """A recorded cap cannot be raised, so the only cure is another task."""
-    if not job.brief["rules"]["recorded"] or not job.findings("truncation"):
+    if not job.brief["rules"]["recorded"] or not job.findings("TR"):
         return False
     trials = job.desk.use("read_trials", only="truncated", limit=ALL, characters=0)["trials"]
     worst_first = [task_id for task_id, _ in Counter(t["task_id"] for t in trials).most_common()]

@@ -1,0 +1,20 @@
+"""A lab on a made-up panel, as an episode would open it."""
+
+from contextlib import closing, contextmanager
+
+from evalresearch.budgets import Ledger
+from evalresearch.core.progress import silent
+from evalresearch.study.episode import create_episode, open_lab
+from evalresearch.study.episode_settings import prepare
+
+
+@contextmanager
+def lab_on(panel, out, *, researcher="random", budget="erb"):
+    settings = prepare(panel, researcher, budget, "default", seed=0)
+    folder = create_episode(settings, out)
+    with folder.working() as store:
+        ledger = Ledger(store, settings.budget)
+        with closing(
+            open_lab(folder, settings, settings.load_panel(), store, ledger, silent)
+        ) as lab:
+            yield lab
