@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from evalresearch.core.calls import Reply, Request, Usage
@@ -31,6 +32,8 @@ def load_litellm() -> Any:
     warnings.filterwarnings("ignore", message=".*using the `ReadOnly` qualifier")
     import litellm
 
+    # The first call would import these, and the calls beside it would time out meanwhile.
+    import_module("openai.resources")
     litellm.telemetry = False
     litellm.suppress_debug_info = True  # It prints to standard output, which `--json` owns.
     return litellm

@@ -48,7 +48,7 @@ def _encoder() -> Callable[[str], list[int]]:
 
 
 def count_tokens(text: str) -> int:
-    """By OpenAI's cl100k encoding, which loads in half the time of o200k and counts a little more."""
+    """By cl100k, which loads in half the time of o200k and tends to count a little more."""
     starts = range(0, len(text), _CHUNK_CHARACTERS)
     return sum(len(_encoder()(text[start : start + _CHUNK_CHARACTERS])) for start in starts)
 
