@@ -73,7 +73,7 @@ def test_a_key_is_never_changed_by_a_vote(tmp_path):
 
 def test_the_next_command_pays_only_for_the_trials_listed_and_within_their_cost(tmp_path, cli):
     def wordy(body):
-        return "hmm " * 30 * ("7 +" in last_text(body)) + f"\nAnswer: {sums(body)}"
+        return "hmm " * 20 * ("7 +" in last_text(body)) + f"\nAnswer: {sums(body)}"
 
     with Provider(wordy) as provider:
         route = {"base_url": provider.url, "price": "0,10", "model_options": {"temperature": 0}}

@@ -134,11 +134,11 @@ def _headline(header: Json) -> _Headline:
         options = [m.get("options") or {} for m in metrics if isinstance(m, dict)]
         return _Headline("", "", None, next((o for o in options if "group_key" in o), {}))
     metrics = score.get("metrics") or {}
-    names = [named.get("metric"), "all", "accuracy", "mean", *metrics]
+    names = [named.get("metric", ""), "all", "accuracy", "mean", *metrics]
     means = (name for name in names if name in metrics and not name.endswith(_SPREADS))
     metric: Json = next((metrics[name] for name in means), {})
-    options = metric.get("params") or {}
-    return _Headline(score.get("scorer", ""), score["name"], number(metric.get("value")), options)
+    value = number(metric.get("value"))
+    return _Headline(score.get("scorer", ""), score["name"], value, metric.get("params") or {})
 
 
 def _grader(spec: Json, name: str) -> Spec:

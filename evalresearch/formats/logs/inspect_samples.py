@@ -22,7 +22,7 @@ def trial_fields(
     reason = next(filter(is_cut_off, reasons), reasons[-1] if reasons else None)
     # A token limit discards a reply that was finished and billed.
     shown = final if final.get("choices") or not outputs else outputs[-1]
-    fields = {
+    fields: Json = {
         "text": _reply(shown, sample),
         "finish_reason": reason,
         "usage": _usage([output["usage"] for output in outputs if output.get("usage")]),

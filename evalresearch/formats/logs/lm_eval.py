@@ -223,7 +223,7 @@ def _score(value: Any) -> float | None:
     """A list holds one verdict for each instruction of a question."""
     parts = [number(part) for part in (value if isinstance(value, list) else [value])]
     grades = [part for part in parts if part is not None and 0 <= part <= 1]
-    return fmean(grades) if grades and len(grades) == len(parts) else None
+    return sum(grades) / len(grades) if grades and len(grades) == len(parts) else None
 
 
 def _add_unlogged(log: Log, subtask: str, missing: range) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from evalresearch.core.calls import is_cut_off
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Origin
+from evalresearch.core.files import parse_json
 from evalresearch.core.tasks import Spec, Task
 from evalresearch.core.trials import Outcome, Trial
 
@@ -23,8 +24,8 @@ MAX_UNLOGGED = 300_000
 MIXED_AVERAGES = "one way of averaging subtasks (audit each benchmark alone to check its weights)"
 
 _FAMILY_KEYS = ("family", "subtask", "subject", "category", "subset", "topic", "domain")
-WORDS = dict.fromkeys(["c", "correct", "true", "yes", "pass", "passed"], 1.0)
-WORDS |= dict.fromkeys(["i", "n", "incorrect", "false", "no", "fail", "failed"], 0.0) | {"p": 0.5}
+_WORDS = dict.fromkeys(["c", "correct", "true", "yes", "pass", "passed"], 1.0)
+_WORDS |= dict.fromkeys(["i", "n", "incorrect", "false", "no", "fail", "failed"], 0.0) | {"p": 0.5}
 
 
 @dataclass
@@ -80,10 +81,10 @@ def reply_outcome(finish_reason: str | None, score: float | None) -> Outcome:
 
 def number(value: Any) -> float | None:
     """A grade as tools write it: a number, a boolean, or a word such as "C" or "pass"."""
-    if isinstance(value, str) and (word := WORDS.get(value.strip().lower())) is not None:
+    if isinstance(value, str) and (word := _WORDS.get(value.strip().lower())) is not None:
         return word
     try:
-        return float(value) if math.isfinite(float(value)) else None
+        return result if math.isfinite(result := float(value)) else None
     except (TypeError, ValueError):
         return None
 
@@ -123,8 +124,8 @@ def prompt_text(prompt: str) -> str:
     """Some tools log a chat as a JSON string."""
     if prompt.startswith("[") and '"role"' in prompt:
         try:
-            return question_text(json.loads(prompt))
-        except (ValueError, AttributeError, TypeError, RecursionError):
+            return question_text(parse_json(prompt, "a prompt"))
+        except (InputError, AttributeError, TypeError):
             pass
     return prompt
 

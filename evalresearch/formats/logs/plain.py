@@ -13,10 +13,10 @@ from evalresearch.core.trials import Trial
 from evalresearch.formats.logs.log import (
     MAX_UNLOGGED,
     RECORDED,
-    WORDS,
     Json,
     Log,
     as_text,
+    number,
     reply_outcome,
     scale_of,
 )
@@ -88,8 +88,15 @@ def _task(row: Row, id: str, source: str) -> Task:
 
 
 def _score(row: Row) -> float | None:
-    word = WORDS.get(row.text("score", "").lower())
-    return row.number("score") if word is None else word
+    score = number(row.cells.get("score"))
+    return row.number("score") if score is None else score
+
+
+def _count(row: Row, column: str) -> int | None:
+    """Bare digits skip the table's careful reading of numerals, which would triple the time."""
+    if (cell := row.cells.get(column)) is None:
+        return None
+    return int(cell) if isinstance(cell, str) and cell.isdecimal() else row.count(column)
 
 
 def _reply(row: Row) -> Json:
@@ -99,14 +106,14 @@ def _reply(row: Row) -> Json:
         if column in cells and (text := as_text(cells[column]).strip()).lower() not in _NO_ERROR:
             reply[field] = text
     if "max_tokens" in cells:
-        reply["max_tokens"] = row.count("max_tokens") or None
+        reply["max_tokens"] = _count(row, "max_tokens") or None
     if "usd" in cells:
         reply["usd"] = row.number("usd")
-    if (output := row.count("output_tokens")) is not None:
+    if (output := _count(row, "output_tokens")) is not None:
         reply["usage"] = Usage(
-            input_tokens=row.count("input_tokens") or 0,
+            input_tokens=_count(row, "input_tokens") or 0,
             output_tokens=output,
-            reasoning_tokens=row.count("reasoning_tokens") or 0,
+            reasoning_tokens=_count(row, "reasoning_tokens") or 0,
         )
     return reply
 

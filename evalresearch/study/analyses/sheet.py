@@ -142,7 +142,9 @@ def scores(sums: Array) -> Array:
 
 def ratio(above: Array, below: Array) -> Array:
     # Taking every row from the total leaves rounding noise rather than zero.
-    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 1e-12)
+    result = np.full(above.shape, np.nan)
+    np.divide(above, below, out=result, where=below > 1e-12)
+    return result
 
 
 def known(value: float) -> float | None:

@@ -64,7 +64,8 @@ def raised_caps(case: Case, trials: Sequence[Trial], wanted: int | None) -> dict
     def family(trial: Trial) -> tuple[str, str]:
         return case.tasks[trial.task_id].domain, case.tasks[trial.task_id].group
 
-    everyone, caps = group(case.trials, family), {}
+    everyone = group(case.trials, family)
+    caps: dict[str, int] = {}
     for name, cut in group((t for t in trials if t.outcome == "truncated"), family).items():
         asked = group(everyone[name], lambda trial: trial.candidate)
         hit = group(cut, lambda trial: trial.candidate)
@@ -109,8 +110,8 @@ def _rerun(
         trials=len(trials),
         max_tokens=dict(sorted(new.items())),
         old_max_tokens=tuple(sorted(set(filter(None, old.values())))),
-        low=known_total([low and cost_of(price, low) for low, _ in usages]),
-        high=known_total([high and worst_cost(price, high) for _, high in usages]),
+        low=known_total([cost_of(price, low) if low else None for low, _ in usages]),
+        high=known_total([worst_cost(price, high) if high else None for _, high in usages]),
     )
 
 
