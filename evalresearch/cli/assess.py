@@ -114,7 +114,7 @@ def show_assessment(result: "Assessment") -> None:
     if result.run:
         say(f"\nSaved in {result.run}")
     if result.stopped or any(tally.errored for tally in result.candidates.values()):
-        say(f"`evalresearch resume {result.run}` makes the missing trials; --budget raises a cap.")
+        say(f"`evalresearch resume {result.run}` makes the missing trials and can raise a cap.")
 
 
 def _show_projection(projection: "Projection") -> None:
