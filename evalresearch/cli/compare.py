@@ -1,0 +1,201 @@
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from evalresearch.cli.agreement import LEGEND, pair
+from evalresearch.cli.terminal import AsJson, execute, figure, heading, say, table
+
+if TYPE_CHECKING:
+    from evalresearch.core.costs import Cost
+    from evalresearch.study.comparisons.result import (
+        Board,
+        Comparison,
+        Evidence,
+        Interval,
+        Standing,
+    )
+
+_FEW = 6
+_MEASURES = {"score": "Score", "pa": "PA"}
+_VERDICTS = {
+    "real": "holds over seeds and over candidates.",
+    "these candidates": "holds over seeds, but other candidates might not show it.",
+    "these suites": "holds over candidates. With one run each, other seeds might not show it.",
+    "not shown": "could be chance, which is not to say that the two are equal.",
+}
+
+
+def command(
+    paths: Annotated[
+        list[str],
+        Argument(help="Runs, folders of runs, campaigns, score tables, `published` or erb:NAME."),
+    ],
+    panel: Annotated[
+        str | None, Option(help="The tables' panel.  [default: the runs' panel, else erb]")
+    ] = None,
+    leave_out: Annotated[
+        list[str] | None,
+        Option(metavar="CANDIDATE", help="Drop a candidate for everyone. May be repeated."),
+    ] = None,
+    percent: Annotated[bool, Option("--percent", help="Tables run from 0 to 100.")] = False,
+    pairs: Annotated[bool, Option("--pairs", help="Show every difference.")] = False,
+    seed: Annotated[int, Option(help="For the bootstrap, and a table's unsplit panel.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Rank researchers, and say which differences between them are real.
+
+    \b
+    Examples:
+      evalresearch compare published --leave-out "Qwen3.8 Max"
+      evalresearch compare runs/ erb:grok-4-7
+      evalresearch compare ours.csv theirs.csv --panel my-panel --percent
+    """
+    from evalresearch.study.compare import compare
+
+    execute(
+        lambda _: compare(
+            *paths, panel=panel, leave_out=leave_out or (), percent=percent, seed=seed
+        ),
+        partial(show_comparison, every_pair=pairs),
+        as_json,
+    )
+
+
+def show_comparison(result: "Comparison", every_pair: bool = False) -> None:
+    for board in result.boards:
+        size = f"{len(board.candidates)} candidates and {len(board.targets)} targets"
+        heading(f"The panel {board.panel}, matched on {size}")
+        for note in board.notes:
+            say(note, "dim")
+        _show_ranking(board)
+        _show_groups(board)
+        _show_differences(board, every_pair)
+        _show_costs(board)
+    if len(result.boards) > 1:
+        say("\nThe panels have different targets or references, so they are not ranked together.")
+    if result.apart:
+        heading("Not ranked")
+        for each in result.apart:
+            say(f"{each.name} in {each.run}: {each.reason}", indent=2)
+    if result.boards:
+        say(f"\n{LEGEND}", "dim")
+
+
+def _span(interval: "Interval | None") -> str:
+    return f"{interval.low:.1f} to {interval.high:.1f}" if interval else "-"
+
+
+def _show_ranking(board: "Board") -> None:
+    seeded = any(standing.overall.over_seeds for standing in board.standings)
+
+    def cells(standing: "Standing", measure: str) -> list[str]:
+        seeds = [_span(getattr(standing.overall.over_seeds, measure, None))] * seeded
+        candidates = _span(getattr(standing.over_candidates, measure))
+        return [figure(getattr(standing.overall, measure)), *seeds, candidates]
+
+    spans = ["over seeds"] * seeded + ["over candidates"]
+    blank = [""] * len(spans)
+    rows = [[s.name, len(s.runs), *cells(s, "score"), *cells(s, "pa")] for s in board.standings]
+    baselines = {
+        "(random questions)": board.baselines.random,
+        "(price alone)": board.baselines.price,
+        "(a constant)": board.constant,
+        "(ceiling)": board.baselines.ceiling,
+    }
+    for name, figures in baselines.items():
+        if figures:
+            score, pa = pair(figures).split(" / ")
+            rows.append([name, "", score, *blank, pa, *blank])
+    table(["Researcher", "Runs", "Score", *spans, "PA", *spans], rows)
+    say(
+        "95% intervals. "
+        + "Over seeds: the researcher's long-run mean on these candidates. " * seeded
+        + "Over candidates: what these same suites would get on many more models like these.",
+        "dim",
+    )
+
+
+def _show_groups(board: "Board") -> None:
+    heading("Score / PA by group of targets, and the gaps from development to sealed")
+    table(
+        ["Researcher", "Development", "Sealed", "Gap, targets", "Gap, candidates"],
+        (
+            [s.name, *map(pair, (s.development, s.sealed, s.target_gap, s.candidate_gap))]
+            for s in board.standings
+        ),
+    )
+    if len(domains := board.standings[0].domains) > 1:
+        heading("Score / PA by domain")
+        table(
+            ["Researcher", *domains, "Domains equal"],
+            ([s.name, *map(pair, [*s.domains.values(), s.domain_equal])] for s in board.standings),
+        )
+
+
+def _show_differences(board: "Board", every_pair: bool) -> None:
+    if not (every := board.differences):
+        return
+    held = sum(each.verdict != "not shown" for each in every)
+    heading(f"{held} of {len(every)} differences hold after correcting for their number")
+    seeded = any(each.over_seeds for each in every)
+    ranked = sorted(
+        every, key=lambda d: (d.verdict == "not shown", (d.over_seeds or d.over_candidates).p)
+    )
+    shown = ranked if every_pair else ranked[: max(held, _FEW)]
+
+    def cells(evidence: "Evidence | None") -> list[str]:
+        if evidence is None:
+            return ["-", "-"]
+        return [_span(evidence), "<.001" if evidence.p_holm < 0.001 else f"{evidence.p_holm:.3f}"]
+
+    table(
+        ["Higher > lower", "On", "By", *["over seeds", "p"] * seeded, "over candidates", "p", ""],
+        (
+            [
+                *(f"{d.higher} > {d.lower}", _MEASURES[d.measure], figure(d.difference)),
+                *cells(d.over_seeds) * seeded,
+                *cells(d.over_candidates),
+                d.verdict,
+            ]
+            for d in shown
+        ),
+        left=2,
+    )
+    hidden = len(every) - len(shown)
+    more = f" --pairs shows the other {hidden}." if hidden else ""
+    say(f"Each p is corrected by Holm's method; the intervals are not.{more}", "dim")
+    for verdict in dict.fromkeys(each.verdict for each in shown):
+        say(f"{verdict}: {_VERDICTS[verdict]}", "dim")
+
+
+def _show_costs(board: "Board") -> None:
+    from evalresearch.budgets import dollars
+
+    def amount(cost: "Cost | None") -> str:
+        if cost is None:
+            return "-"
+        return dollars(cost.usd) if board.cost_unit == "usd" else f"{cost.tokens:,} tokens"
+
+    if not (runs := [standing for standing in board.standings if standing.cost_to_run]):
+        return
+    heading("Mean cost of a run")
+    table(
+        ["Researcher", "To build", "To run", "On the frontier"],
+        (
+            [s.name, amount(s.cost_to_build), amount(s.cost_to_run), "yes" * s.frontier]
+            for s in runs
+        ),
+    )
+    say("The frontier: no other has as high a Score at no more cost to build and to run.", "dim")
+    if any(standing.findings for standing in runs):
+        heading("Open errors and warnings, by the number of runs that have them")
+    for standing in runs:
+        for severity in ("error", "warning"):
+            found = [
+                f"{f.code} {f.kind} {f.runs}" + f" ({f.waived} waived)" * bool(f.waived)
+                for f in standing.findings or ()
+                if f.severity == severity
+            ]
+            if found:
+                say(f"{standing.name}, {severity}s: {', '.join(found)}", indent=2)

@@ -1,0 +1,1 @@
+"""What `compare` is made of: its entries, its statistics and its result."""
