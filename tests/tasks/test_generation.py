@@ -54,7 +54,7 @@ def test_no_seed_reaches_a_reserved_question_even_where_questions_are_few():
         (("arithmetic", 1, 1.5, 0), "from 0 to 1"),
         (("arithmetic", 1, float("nan"), 0), "from 0 to 1"),
         (("arithmetic", -1, 0, 0), "negative"),
-        (("call-tools", 5000, 0, 0), "only about 3.. distinct tasks"),
+        (("call-tools", 5000, 0, 0), "only about [23].. distinct tasks"),
     ],
 )
 def test_an_impossible_request_says_why(arguments, message):

@@ -9,7 +9,7 @@ from evalresearch.core.tasks import Task
 from evalresearch.tasks.family import Family, dial, draft
 from evalresearch.tasks.words import GOODS, NAMES
 
-_EXAMPLE = 'To send 1 box of ink, call ship(product="ink", boxes=1).'
+_EXAMPLE = 'To send 1 box of {0}, the Python call is ship(product="{0}", boxes=1).'
 _POLICY = """\
 The tools reorder and refuse take the same arguments. Handle the events in order.
 - If an order plus the boxes already shipped to that customer is over {limit}, refuse all of it.
@@ -20,15 +20,21 @@ Call = dict[str, Any]
 
 def make(rng: Random, difficulty: float) -> Task:
     size = dial(difficulty, 1, 120)
-    if size <= 4:
-        orders = [(product, rng.randint(2, 30)) for product in rng.sample(GOODS, size)]
-        lines = [f"Send {boxes} boxes of {product}." for product, boxes in orders]
-        calls = [_call("ship", *order) for order in orders]
+    orders = [(product, rng.randint(2, 30)) for product in rng.sample(GOODS, min(size, 4))]
+    lines = [f"Send {boxes} boxes of {product}." for product, boxes in orders]
+    calls = [_call("ship", *order) for order in orders]
+    if size == 1:
+        # The smallest models can change one argument of an example, but not two.
+        product, boxes = orders[0]
+        lines = [
+            _EXAMPLE.format(product),
+            f"What is the Python call to send {boxes} boxes of {product}?",
+        ]
     else:
-        lines, calls = _desk(rng, size)
-    ending = "Reply with only the call." if size == 1 else "End with all the calls, one a line."
+        lines, calls = _desk(rng, size) if size > 4 else (lines, calls)
+        lines = [_EXAMPLE.format("ink"), *lines, "End with all the calls, one a line."]
     return draft(
-        "\n".join([_EXAMPLE, *lines, ending]),
+        "\n".join(lines),
         json.dumps(calls),
         grader={"kind": "function_calls", "ordered": size > 4},
         max_tokens=dial(difficulty, 64, 32_000),
