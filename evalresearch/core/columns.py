@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
 Aliases = Mapping[str, str]
 """Other names for a column, each mapped to the name that the caller uses. The likeliest first."""
@@ -12,6 +13,18 @@ def name_key(name: str) -> str:
     """What is left of a name when case and separators are ignored. HumanEval+ is not HumanEval."""
     name = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\W_]+", "", name.replace("+", "plus"))
+
+
+def one_spelling() -> Callable[[str], str]:
+    """Gives each label as it was first spelled, so that "Coding" and "coding " are one group."""
+    first: dict[str, str] = {}
+
+    @cache
+    def respell(label: str) -> str:
+        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+        return first.setdefault(key, unicodedata.normalize("NFC", label).strip())
+
+    return respell
 
 
 def name_columns(header: Iterable[str], required: Sequence[str], aliases: Aliases) -> list[str]:

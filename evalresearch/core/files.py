@@ -45,7 +45,7 @@ def check_size(path: Path, size: int) -> None:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+def open_bytes(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """The file, with whatever goes wrong while it is read turned into advice."""
     try:
         with io.BufferedReader(io.FileIO(path), 2**20) as file:

@@ -22,7 +22,7 @@ from evalresearch.core.files import (
 from evalresearch.core.numerals import MISSING, readings
 
 HEADER_WITHIN = 50
-MAX_SHEET_CELLS = 5_000_000
+MAX_CELLS = 10_000_000
 
 Line = tuple[int, list[str]]
 """A row's cells, with the number of the line on which it starts."""
@@ -77,9 +77,10 @@ def _sized(path: Path) -> Iterator[str]:
 
 def _split(path: Path, lines: Iterator[str], separator: str, skipped: int) -> Iterator[Line]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = skipped + 1
+    number, count = skipped + 1, 0
     try:
         for cells in reader:
+            count = _counted(path, count, cells)
             yield number, cells
             number = skipped + reader.line_num + 1
     except csv.Error as error:
@@ -87,6 +88,13 @@ def _split(path: Path, lines: Iterator[str], separator: str, skipped: int) -> It
             f"{path}, line {number}: a quotation mark is unmatched ({error}). "
             "Put the whole cell in quotes, and double each quote inside it."
         ) from None
+
+
+def _counted(path: Path, count: int, row: Sequence[object]) -> int:
+    count += max(len(row), 4)  # Even an empty row takes memory.
+    if count > MAX_CELLS:
+        raise InputError(f"{path} is over the limit of 10 million cells. Split it, or use JSONL.")
+    return count
 
 
 def read_workbook(path: Path, required: Sequence[str], aliases: Aliases) -> Grid:
@@ -127,11 +135,10 @@ def _sheets(path: Path, file: IO[bytes]) -> dict[str, list[Line]]:
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             if sheet.sheet_state != "visible":
                 continue
-            sheet.reset_dimensions()  # type: ignore[union-attr]  # Writers often misstate them.
+            sheet.reset_dimensions()  # Writers often misstate them.
             lines = sheets[sheet.title] = []
             for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-                if (cells := cells + max(len(row), 4)) > MAX_SHEET_CELLS:
-                    raise InputError(f"{path} is over the limit of 5 million cells. Use CSV.")
+                cells = _counted(path, cells, row)
                 lines.append((number, [_shown(value) for value in row]))
     return sheets
 

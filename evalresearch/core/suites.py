@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from evalresearch.core.columns import one_spelling
 from evalresearch.core.errors import InputError
 from evalresearch.core.files import parse_json, read_json, write_json, write_jsonl
 from evalresearch.core.records import check_format, digest, explain
@@ -16,7 +17,7 @@ from evalresearch.core.tasks import Task
 FORMAT = 1
 _FIELDS = frozenset(Task.model_fields)
 _LABELS = ("id", "domain", "family", "source", "shared_call")
-ALIASES = {name: name for name in Task.model_fields} | {"task_id": "id", "question": "prompt"}
+_ALIASES = {name: name for name in Task.model_fields} | {"task_id": "id", "question": "prompt"}
 
 
 def suite_hash(tasks: Iterable[Task]) -> str:
@@ -34,13 +35,20 @@ def read_suite(path: Path) -> list[Task]:
     """A file of tasks, a folder with a `tasks.jsonl`, or a run that holds such a folder."""
     if path.is_dir():
         path = _tasks_file(path)
-    return distinct_tasks(path, ((row, row_task(row)) for row in read_table(path, ["id"], ALIASES)))
+    return distinct_tasks(
+        path, ((row, row_task(row)) for row in read_table(path, ["id"], _ALIASES))
+    )
 
 
 def distinct_tasks(path: Path, read: Iterable[tuple[Row, Task]]) -> list[Task]:
     """A task that is repeated exactly counts once; two tasks with one id are an error."""
     tasks: dict[str, Task] = {}
+    domains, families = one_spelling(), one_spelling()
+    is_frozen = (path.parent / "suite.json").exists()  # Its hash covers every spelling.
     for row, task in read:
+        domain, family = domains(task.domain), families(task.family)
+        if not is_frozen and (domain, family) != (task.domain, task.family):
+            task = task.model_copy(update={"domain": domain, "family": family})
         if tasks.setdefault(task.id, task) is not task and tasks[task.id] != task:
             raise row.error(f'an earlier, different task also has the id "{task.id}". Rename one.')
     if not tasks:

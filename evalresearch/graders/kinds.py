@@ -21,8 +21,10 @@ from evalresearch.graders.constraints import grade_constraints
 from evalresearch.graders.exact import grade_exact
 from evalresearch.graders.function_calls import grade_calls
 from evalresearch.graders.grading import GraderError, Grading
+from evalresearch.graders.intervals import IntervalsSettings, grade_intervals
 from evalresearch.graders.judge import SAME_AS_KEY, ask_judge
 from evalresearch.graders.numeric import grade_numeric, values_of
+from evalresearch.graders.outcomes import OutcomesSettings, grade_outcomes
 from evalresearch.graders.structured import grade_json, grade_literal, grade_schema
 from evalresearch.graders.values import MISSING, parse_literal
 
@@ -40,6 +42,8 @@ SETTINGS: dict[str, type[BaseModel]] = {
     "python": code.FunctionSettings,
     "rubric": shapes.RubricSettings,
     "match_then_judge": shapes.MatchThenJudgeSettings,
+    "intervals": IntervalsSettings,
+    "test_outcomes": OutcomesSettings,
     "recorded": shapes.RecordedSettings,
 }
 TextGrader = Callable[[Task, str, Any], Grade]
@@ -56,6 +60,8 @@ _TEXT: dict[str, TextGrader] = {
     **KEYED,
     "json_schema": grade_schema,
     "constraints": grade_constraints,
+    "intervals": grade_intervals,
+    "test_outcomes": grade_outcomes,
 }
 
 
@@ -145,7 +151,7 @@ def reread(task: Task, text: str) -> bool | None:
         spec = settings_of(spec).match if spec.kind == "match_then_judge" else spec
         if spec.kind == "function_calls":
             return grade_calls(task, Reply(text=text), settings_of(spec)).score == 1
-        if spec.kind in ("code", "constraints", "json_schema", "rubric"):
+        if spec.kind in ("code", "rubric") or spec.kind in _TEXT.keys() - KEYED:
             return None
         if spec.kind not in KEYED or spec == Spec(kind="exact"):
             if (kind := kind_for(task)) is None:

@@ -37,6 +37,14 @@ def test_a_spreadsheet_of_tasks_reads_with_its_answers_as_typed(tmp_path):
     ]
 
 
+def test_a_label_that_is_typed_in_several_ways_is_one_group(tmp_path):
+    typed = ["Cafe\u0301", "CAFÉ ", "café.", "C++", "C#"]
+    rows = [{"id": n, "domain": name} for n, name in enumerate(typed)]
+    assert [t.domain for t in read_suite(saved(tmp_path, rows))] == ["Café"] * 3 + ["C++", "C#"]
+    rows = [{"model": name, "task_id": 1, "verdict": 1} for name in typed]
+    assert len({response.candidate for response in responses(tmp_path, rows)}) == 3
+
+
 def test_extra_keys_are_kept_as_they_are_spelled(tmp_path):
     extra = {"FAIL_TO_PASS": ["t"], "n": 1, "N": 2, "Added By": "me"}
     [task] = read_suite(saved(tmp_path, [{"id": 1, "answer": ["é"], **extra}]))
