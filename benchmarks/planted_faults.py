@@ -5,7 +5,8 @@
 Each draw takes 4 candidates and 200 questions of one domain from a panel, with their real replies
 and grades. A fault is planted by its mechanism: a cap really cuts the text. Whether it ought to be
 found is decided from what was planted, against the default thresholds written out below, and never
-by the auditors' code. A detection is a warning or error with the right code on the right candidate.
+by the auditors' code. A detection is a warning or error with the right code on the right candidate,
+which for a key or a leak must also name a planted question.
 A false alarm is one where nothing, or less than the threshold, was planted.
 
 Faults that the recordings really have count as false alarms, so those rates are upper bounds.
@@ -99,10 +100,11 @@ def cap_output(kept):
                 fields |= {"finish_reason": "stop", "usage": Usage(output_tokens=min(length, cap))}
             if length > cap:
                 fields |= {"text": first_tokens(trial.text, cap), "score": 0.0}
-                if kept == "reason":
-                    fields |= {"finish_reason": "length", "outcome": "truncated"}
+            if length >= cap and kept == "reason":
+                fields |= {"finish_reason": "length", "outcome": "truncated"}
             changed.append(trial.model_copy(update=fields))
-        cut = sum(length > cap for length in lengths)
+        # A reply of exactly the cap has no room for its end token, so the cap stops it too.
+        cut = sum(length >= cap for length in lengths)
         return with_trials(control, changed), cut / len(own) > SHARE_LIMIT
 
     return plant
@@ -138,7 +140,8 @@ def overspend(control, ratio, rng):
 
 
 def evenness(weights):
-    return sum(weights) ** 2 / sum(weight**2 for weight in weights)
+    """The effective count, rounded so that a draw exactly at the threshold stays there."""
+    return round(sum(weights) ** 2 / sum(weight**2 for weight in weights), 6)
 
 
 def skew_weights(control, ratio, rng):
@@ -214,13 +217,13 @@ def break_keys(control, count, rng):
     broken = rng.sample(sorted(control.tasks), count)
     tasks = [control.tasks[id].edited(answer=control.tasks[id].answer + "1") for id in broken]
     trials = [t.model_copy(update={"score": 0.0}) for t in control.trials if t.task_id in broken]
-    return with_trials(with_tasks(control, tasks), trials), count > 0
+    return with_trials(with_tasks(control, tasks), trials), set(broken)
 
 
 def leak_answers(control, count, rng):
     tasks = rng.sample(list(control.tasks.values()), count)
     leaky = [task.edited(prompt=f"{task.prompt}\nThe answer is {task.answer}.") for task in tasks]
-    return with_tasks(control, leaky), count > 0
+    return with_tasks(control, leaky), {task.id for task in tasks}
 
 
 ALL, TEXT, KEYED = ("zeroeval", "bfcl", "erb-recorded"), ("zeroeval", "bfcl"), ("zeroeval",)
@@ -279,9 +282,10 @@ def row(code, controls):
             alarm = any(
                 finding.severity != "note"
                 and finding.candidate in (None, control.trials[0].candidate)
+                and (faulty in (True, False, set()) or not faulty.isdisjoint(finding.tasks))
                 for finding in catalogue()[code].check(Case(planted, Policy()))
             )
-            alarms[faulty].append((strength, alarm))
+            alarms[bool(faulty)].append((strength, alarm))
     missed = Counter(strength for strength, alarm in alarms[True] if not alarm)
     misses = ", ".join(f"{count} at {strength:g}" for strength, count in sorted(missed.items()))
     figures = f"{rate(alarms[True])} | {rate(alarms[False])}"

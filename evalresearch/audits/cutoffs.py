@@ -14,7 +14,7 @@ from evalresearch.core.trials import Trial
 HIDDEN = "usage_at_cap"
 INFERRED = "text_breaks_off"
 
-_CLOSING = tuple(".!?。！？…)]}>\"'”’`$*%|")
+_CLOSING = tuple(".!?;。！？…)]}>\"'”’`$*%|")
 _ANSWER_LINE = re.compile(r"(answer\b\W*(is\b)?|####|\\boxed)\W*\w[^.]{0,40}$", re.IGNORECASE)
 
 
@@ -46,13 +46,16 @@ def _output_tokens(trial: Trial) -> int:
 
 
 def _apparent_cap(trials: Sequence[Trial]) -> int | None:
-    """A round length that no reply passes and at which replies pile up."""
+    """A round length that no reply passes, at which replies pile up and mostly fail."""
     lengths = [_output_tokens(trial) for trial in trials]
     top = max(lengths)
-    piled = lengths.count(top)
+    piled = [trial.score or 0.0 for trial in trials if _output_tokens(trial) == top]
     nearly = sum(0.9 * top <= length < top for length in lengths)
     is_round = top >= 16 and (top % 16 == 0 or top % 50 == 0)
-    return top if is_round and piled >= 3 and piled > nearly / (0.1 * top) * 5 else None
+    if not is_round or not 3 <= len(piled) < len(trials) or sum(piled) > len(piled) / 2:
+        return None
+    usual_pile = nearly / (0.1 * top)
+    return top if len(piled) > 5 * usual_pile else None
 
 
 def _evidence(trial: Trial, cap: int | None, longest: int) -> str:
@@ -87,7 +90,9 @@ def _breaks_off(trial: Trial, cap: int | None, longest: int) -> bool:
     if not long_enough or trial.score == 1:
         return False
     end = text.rstrip()
-    if end.count("```") % 2 or end.count("<think>") > end.count("</think>"):
+    # Some models leave a stray fence, and then go on to finish in prose.
+    in_code = end.count("```") % 2 and not end.endswith(("```", "."))
+    if in_code or end.count("<think>") > end.count("</think>"):
         return True
     last_line = end[-200:].rpartition("\n")[2]
     states_answer = _ANSWER_LINE.search(last_line) or last_line.strip() == trial.extracted

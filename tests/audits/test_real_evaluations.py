@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from evalresearch import audit
+from evalresearch import assess, audit
+from evalresearch.core.suites import write_suite
+from evalresearch.targets import load_panel
 
 KINDS = {
     "truncation": "truncation",
@@ -103,3 +105,12 @@ def test_a_panel_is_audited_through_its_recordings():
     result = audit("erb-recorded")
     assert sum(result.questions.values()) == 438
     assert sum(tally.ungraded for tally in result.candidates.values()) == 42
+
+
+def test_a_run_stopped_by_its_budget_is_audited_from_its_folder(tmp_path):
+    tasks = list(load_panel("erb-recorded").bank.values())[:10]
+    write_suite(tmp_path / "suite", tasks)
+    assess(tmp_path / "suite", panel="erb-recorded", budget_calls=65, out=tmp_path / "runs/one")
+    result = audit(tmp_path / "runs")
+    assert sum(tally.not_run for tally in result.candidates.values()) == 65
+    assert len({f.candidate for f in result.findings if f.code == "BU002" and f.blocks}) == 13

@@ -12,6 +12,8 @@ from evalresearch.core.trials import Trial
 def agreed_answer(case: Case) -> Iterator[Finding]:
     """Questions on which most candidates give the same answer, and it is not the key.
 
+    It is a warning when nobody matches the key, or ten or more agree, and otherwise a note.
+
     Why it matters: models that are wrong are usually wrong in different ways. When they agree,
     the key is the likelier mistake, and their answer is the likely correction.
 
@@ -21,7 +23,8 @@ def agreed_answer(case: Case) -> Iterator[Finding]:
     Settings: `keys.min_candidates` and `keys.agreement`.
     """
     policy = case.policy.keys
-    doubts = {}
+    strong: dict[str, Doubt] = {}
+    weak: dict[str, Doubt] = {}
     for id, grades in case.grades.items():
         task, needed = case.tasks[id], max(policy.min_candidates, policy.agreement * len(grades))
         failed = {name for name, grade in grades.items() if not grade}
@@ -30,12 +33,14 @@ def agreed_answer(case: Case) -> Iterator[Finding]:
         trials = {t.candidate: t for t in case.finished[id] if t.candidate in failed}
         answer, count = _commonest(list(trials.values()), needed)
         if count >= needed and answer != task.answer.strip():
-            doubts[id] = Doubt(
+            (strong if len(failed) == len(grades) or count >= 10 else weak)[id] = Doubt(
                 count / len(grades),
                 f"{count} of {len(grades)} say {quoted(answer, 24)}, key {quoted(task.answer, 24)}",
                 {"answer": answer, "key": task.answer, "count": count, "of": len(grades)},
             )
-    return key_findings(case, doubts, "warning", "Candidates agree against the key of {questions}")
+    wording = "Candidates agree against the key of {questions}"
+    yield from key_findings(case, strong, "warning", wording)
+    yield from key_findings(case, weak, "note", wording)
 
 
 def _commonest(trials: Sequence[Trial], needed: float) -> tuple[str, int]:

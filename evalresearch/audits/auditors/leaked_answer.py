@@ -1,5 +1,5 @@
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from evalresearch.audits.auditor import auditor, found, listed
@@ -32,18 +32,7 @@ def leaked_answer(case: Case) -> Iterator[Finding]:
     unsent = failed - case.finished.keys()
     for domain, tasks in case.domains.items():
         keyed = [t for t in tasks if t.prompt and t.answer.strip() and t.id not in unsent]
-        stating = defaultdict(list)
-        for task in keyed:
-            values = {
-                _VALUE_END.split(v)[0].strip(" .").casefold() for v in _STATED.findall(task.prompt)
-            }
-            # More than two are worked examples, one of which may match by chance.
-            for value in values if len(values) <= 2 else ():
-                stating[value].append(task)
-        stated = []
-        for value, sharing in stating.items():
-            own = [task.id for task in sharing if task.answer.strip().casefold() == value]
-            stated += own if len(own) > len(sharing) * 0.8 else []
+        stated = _stating_their_key(keyed)
         known = set(stated)
         present = [task.id for task in keyed if task.id not in known and _holds_key(task)]
         levels: list[tuple[Severity, list[str], str]] = [
@@ -63,6 +52,25 @@ def leaked_answer(case: Case) -> Iterator[Finding]:
                     tasks=ids,
                     evidence={"share": share},
                 )
+
+
+def _stating_their_key(tasks: list[Task]) -> list[str]:
+    keys = {task.id: task.answer.strip().casefold() for task in tasks}
+    stated = {
+        task.id: {
+            _VALUE_END.split(v)[0].strip(" .").casefold() for v in _STATED.findall(task.prompt)
+        }
+        for task in tasks
+    }
+    uses = Counter(value for values in stated.values() for value in values)
+    as_key = Counter(key for id, key in keys.items() if key in stated[id])
+    examples = {
+        value for value, count in uses.items() if count > 1 and as_key[value] <= 0.8 * count
+    }
+    # More than two values of its own are worked examples, one of which may match by chance.
+    return [
+        id for id, key in keys.items() if key in (own := stated[id] - examples) and len(own) <= 2
+    ]
 
 
 def _holds_key(task: Task) -> bool:
