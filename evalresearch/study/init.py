@@ -47,7 +47,7 @@ large,my-benchmark,0.6
 newest,my-benchmark,0.8
 """
 # JSON has no comments, so each task explains itself in a field that is kept as metadata.
-_TASKS = [
+_TASKS: list[dict[str, object]] = [
     {
         "comment": "id, prompt and answer suffice. The default grader is exact.",
         "id": "weekday",
