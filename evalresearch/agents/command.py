@@ -24,8 +24,6 @@ _FAREWELL_SECONDS = 20
 
 
 class CommandResearcher(Researcher):
-    reuses_replies = False
-
     command: tuple[str, ...] = ()
     """Without one, the episode waits for an agent that the user starts."""
     env: dict[str, str] = {}
@@ -56,8 +54,8 @@ class CommandResearcher(Researcher):
             raise InputError(f"a confined command reaches only {LOOPBACK}. Remove `host`.")
 
     def research(self, assignment: Assignment) -> None:
-        name, ask = assignment.model, assignment.ask
-        model = Model(name, ask, self.max_tokens) if name and ask else None
+        candidate, connect = assignment.model, assignment.connect
+        model = Model(candidate, connect, self.max_tokens) if candidate and connect else None
         session = Session(assignment.lab, model)
         try:
             with serving(session, self.host, self.port) as connection:

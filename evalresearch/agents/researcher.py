@@ -1,6 +1,7 @@
 """A researcher is a settings file whose `kind` names the code that it drives."""
 
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 from pydantic import ValidationError
 
 from evalresearch.core.calls import Ask
+from evalresearch.core.candidates import Candidate
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record, explain
@@ -39,12 +41,13 @@ class Assignment:
     folder: Path
     """Its own place for checkpoints."""
     ask: Ask | None = None
-    """Its model, paid from the researcher wallet."""
+    """Its model, paid from the researcher wallet. A repeated request gets the stored reply."""
     decision: bool | str | None = None
     """On resuming a pause: True to approve the freeze, or the reason for refusing it."""
     progress: Progress = silent
-    model: str | None = None
-    """The name of the model behind `ask`."""
+    model: Candidate | None = None
+    connect: Callable[[], AbstractAsyncContextManager[Ask]] | None = None
+    """Opens a line to the model on which each call is made and paid for afresh."""
     hidden: tuple[Path, ...] = ()
     """Folders that a program which it starts must not read."""
     unsafe: bool = False
@@ -55,8 +58,6 @@ class Assignment:
 
 class Researcher(Record):
     needs_model: ClassVar[bool] = False
-    reuses_replies: ClassVar[bool] = True
-    """A repeated request gets the stored reply, so that resuming pays for nothing twice."""
 
     kind: str
     name: str = ""

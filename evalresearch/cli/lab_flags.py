@@ -81,9 +81,8 @@ def _value(flag: str, form: Schema, words: list[str]) -> Any:
 def _items(flag: str, word: str, of_text: bool) -> list[Any]:
     """A JSON list, one item, or an item on each line."""
     text, where = _read(flag, word)
-    start = text.lstrip()
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if of_text and not start.startswith(("[", '"')):
+    if of_text and not re.match(r'\s*("|\[\s*["\]])', text):
         return [line for _, line in lines]
     try:
         value = parse_json(text, where)
@@ -101,6 +100,6 @@ def _read(flag: str, word: str) -> tuple[str, str]:
         return sys.stdin.buffer.read().decode(errors="replace"), "standard input"
     if word.startswith("@") and not word.startswith("@@"):
         return read_text(Path(word[1:]).expanduser()), word[1:]
-    if word.endswith((".json", ".jsonl", ".py")) and flag in ("--tasks", "--source"):
+    if flag in ("--tasks", "--source") and re.fullmatch(r"\S+\.(jsonl?|py)", word):
         raise InputError(f"to read {flag} from a file, write @{word}.")
     return word.removeprefix("@"), f"the value of {flag}"

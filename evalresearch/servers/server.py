@@ -1,13 +1,13 @@
 """One server for one episode, on one port and behind one token."""
 
-import json
+import asyncio
+import logging
 import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ipaddress import ip_address
 from threading import Thread
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -20,7 +20,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from evalresearch.core.errors import InputError
 from evalresearch.servers.connection import Connection
-from evalresearch.servers.session import RefusalError, Session, read_body
+from evalresearch.servers.gateway import gateway
+from evalresearch.servers.session import RefusalError, Session, read_body, respond
 
 LOOPBACK = "127.0.0.1"
 _CLOSING_SECONDS = 2
@@ -36,22 +37,30 @@ def serving(session: Session, host: str = LOOPBACK, port: int = 0) -> Iterator[C
         # Elsewhere than on loopback we cannot know every name that the machine goes by.
         hosts = {host, "localhost", LOOPBACK, "::1"} if ip_address(address).is_loopback else None
         token = f"er-{secrets.token_hex(16)}"
+        app = _lab_app(session)
         config = uvicorn.Config(
-            _guarded(_routes(session), token, hosts),
+            _guarded(app, token, hosts),
             interface="asgi3",
             loop="asyncio",
             ws="none",
             lifespan="off",
             log_config=None,
+            log_level=logging.CRITICAL,  # It takes a request cut short by our closing for a fault.
             access_log=False,
             timeout_graceful_shutdown=_CLOSING_SECONDS,
         )
         server = uvicorn.Server(config)
-        thread = Thread(target=server.run, args=([listener],), daemon=True)
+
+        async def run() -> None:
+            async with gateway(session) as routes:
+                app.routes.extend(routes)
+                await server.serve([listener])
+
+        thread = Thread(target=asyncio.run, args=(run(),), daemon=True)
         thread.start()
         interrupted = False
         try:
-            yield Connection(url, token, session.model.name if session.model else None)
+            yield Connection(url, token, session.model.candidate.name if session.model else None)
         except KeyboardInterrupt:
             interrupted = True
             raise
@@ -72,19 +81,32 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _routes(session: Session) -> Starlette:
-    tools = {"tools": [spec.model_dump() for spec in session.lab.tools()]}
+class _Mcp:
+    """Starlette takes only an instance for an ASGI app."""
 
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from evalresearch.servers import mcp  # A second's work, which many agents never need.
+
+        await mcp.answer(self._session, scope, receive, send)
+
+
+def _lab_app(session: Session) -> Starlette:
     async def list_tools(_: Request) -> Response:
-        return _json(tools)
+        return respond({"tools": [spec.model_dump() for spec in session.tools]})
 
     async def call_tool(request: Request) -> Response:
-        return _json(await session.call(request.path_params["tool"], await read_body(request)))
+        return respond(await session.call(request.path_params["tool"], await read_body(request)))
 
-    routes = [Route("/lab", list_tools), Route("/lab/{tool}", call_tool, methods=["POST"])]
-    return Starlette(
-        routes=routes, exception_handlers={RefusalError: _refuse, HTTPException: _refuse}
-    )
+    routes = [
+        Route("/lab", list_tools),
+        Route("/lab/{tool}", call_tool, methods=["POST"]),
+        Route("/mcp", _Mcp(session), methods=["POST"]),
+    ]
+    errors = (RefusalError, HTTPException, Exception)
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys(errors, _refuse))
 
 
 def _guarded(app: ASGIApp, token: str, hosts: set[str] | None) -> ASGIApp:
@@ -108,13 +130,12 @@ def _guarded(app: ASGIApp, token: str, hosts: set[str] | None) -> ASGIApp:
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RefusalError):
         return _error(error)
-    status = error.status_code if isinstance(error, HTTPException) else 500
-    return _error(RefusalError(status, f"{request.method} {request.url.path} is not served."))
+    asked = f"{request.method} {request.url.path}"
+    if isinstance(error, HTTPException):
+        return _error(RefusalError(error.status_code, f"{asked} is not served."))
+    logging.getLogger(__name__).error("%s failed", asked, exc_info=error)
+    return _error(RefusalError(500, f"evalresearch failed on {asked} with {type(error).__name__}."))
 
 
 def _error(refusal: RefusalError) -> Response:
-    return _json(refusal.body(), refusal.status)
-
-
-def _json(value: Any, status: int = 200) -> Response:
-    return Response(json.dumps(value), status, media_type="application/json")
+    return respond(refusal.body(), refusal.status)

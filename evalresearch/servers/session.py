@@ -1,14 +1,19 @@
 """What every route works on: the lab, the researcher's model, and whether the episode is over."""
 
 import asyncio
+import json
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 
-from evalresearch.core.calls import Ask
+from evalresearch.core.calls import Ask, ToolSpec
+from evalresearch.core.candidates import Candidate
 from evalresearch.core.errors import BudgetError, InputError, ProviderError
 from evalresearch.core.files import parse_json
 from evalresearch.lab import Lab
@@ -21,6 +26,7 @@ _KINDS = {
     403: "permission_error",
     404: "not_found_error",
     413: "request_too_large",
+    500: "api_error",
     502: "api_error",
 }
 
@@ -40,8 +46,8 @@ class RefusalError(Exception):
 
 @dataclass(frozen=True)
 class Model:
-    name: str
-    ask: Ask
+    candidate: Candidate
+    connect: Callable[[], AbstractAsyncContextManager[Ask]]
     max_tokens: int
     """The cap of a call that asks for none, or for more."""
 
@@ -50,6 +56,7 @@ class Model:
 class Session:
     lab: Lab
     model: Model | None = None
+    tools: list[ToolSpec] = field(default_factory=Lab.tools)
     turns: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     """Tools block, so they run here and the server goes on answering."""
     _over: Event = field(default_factory=Event)
@@ -60,14 +67,18 @@ class Session:
 
     def _call(self, tool: str, arguments: Any) -> dict[str, Any]:
         try:
-            if self._cause is None:
-                result = self.lab.call(tool, arguments)
-                if self.lab.frozen:
-                    self._over.set()
-                return result
+            self.require_open()
+            result = self.lab.call(tool, arguments)
         except (BudgetError, ProviderError, OSError) as error:
             self.end(error)
-        return {"error": "the episode has stopped. You are done.", "stopped": str(self._cause)}
+            return {"error": "the episode has stopped. You are done.", "stopped": str(error)}
+        if self.lab.frozen:
+            self._over.set()
+        return result
+
+    def require_open(self) -> None:
+        if self._cause:
+            raise self._cause
 
     def end(self, cause: Exception) -> None:
         self._cause = self._cause or cause
@@ -78,18 +89,24 @@ class Session:
         if self.lab.left().get("seconds") == 0:
             self.end(BudgetError("the deadline passed"))
         self._over.wait(_POLL_SECONDS)
-        if self._cause and not self.lab.frozen:
-            raise self._cause
-        return self.lab.frozen is not None
+        if self.lab.frozen:
+            return True
+        self.require_open()
+        return False
 
 
 async def read_body(request: Request) -> Any:
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise RefusalError(413, "the request is over the limit of 64 MB. Split it.")
     try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise RefusalError(413, "the request is over the limit of 64 MB. Split it.")
         return parse_json(bytes(body or b"{}"), "the request")
-    except InputError as error:
+    except (InputError, ClientDisconnect) as error:
         raise RefusalError(400, str(error)) from None
+
+
+def respond(value: Any, status: int = 200) -> Response:
+    """Starlette's own JSON response fails on NaN, and on half a surrogate pair."""
+    return Response(json.dumps(value), status, media_type="application/json")

@@ -1,11 +1,12 @@
 """One whole episode: a researcher builds a suite, which is then assessed, audited and scored."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evalresearch.agents import Assignment, PausedError, Researcher, researcher_from
+from evalresearch.agents import Assignment, PausedError, researcher_from
 from evalresearch.budgets import Budget, Ledger
 from evalresearch.core.blocking import block_on
 from evalresearch.core.calls import Ask, Reply, Request
@@ -67,21 +68,21 @@ def continue_episode(
         ledger.start()
         with closing(open_lab(folder, settings, panel, store, ledger, progress)) as lab:
             if not lab.frozen:
-                researcher = researcher_from(settings.researcher, "run.json")
                 model = settings.researcher_model
                 assignment = Assignment(
                     lab,
                     settings.seed,
                     folder.path / "researcher",
-                    _metered(model, store, ledger, reuse=researcher.reuses_replies),
+                    _metered(model, store, ledger),
                     decision,
                     progress,
-                    model=model.name if model else None,
+                    model=model,
+                    connect=partial(_connect, model, store, ledger) if model else None,
                     hidden=(folder.path, Path(settings.panel_path)),
                     unsafe=settings.options.unsafe_no_sandbox,
                     ready=ready,
                 )
-                stopped = _research(researcher, assignment)
+                stopped = _research(settings, assignment)
         if lab.frozen:
             runner = Runner(store, ledger, settings.options, panel.recordings, progress)
             assessing = runner.run(
@@ -118,10 +119,10 @@ def open_lab(
     return Lab(bench)
 
 
-def _research(researcher: Researcher, assignment: Assignment) -> str | None:
+def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:
     """Let the researcher work. If no suite comes of it, say why."""
     try:
-        researcher.research(assignment)
+        researcher_from(settings.researcher, "run.json").research(assignment)
         cause = "the researcher ended without freezing"
     except BudgetError as error:
         cause = str(error).removesuffix(".")
@@ -133,12 +134,18 @@ def _research(researcher: Researcher, assignment: Assignment) -> str | None:
     return f"{cause}, and no draft met the submission rules."
 
 
-def _metered(model: Candidate | None, store: Store, ledger: Ledger, *, reuse: bool) -> Ask | None:
+def _metered(model: Candidate | None, store: Store, ledger: Ledger) -> Ask | None:
     if model is None:
         return None
 
     async def ask(request: Request) -> Reply:
         async with Caller(store, ledger) as caller:
-            return await caller.ask(model, request, "researcher", reuse=reuse)
+            return await caller.ask(model, request, "researcher")
 
     return ask
+
+
+@asynccontextmanager
+async def _connect(model: Candidate, store: Store, ledger: Ledger) -> AsyncIterator[Ask]:
+    async with Caller(store, ledger) as caller:
+        yield lambda request: caller.ask(model, request, "researcher", reuse=False)
