@@ -28,7 +28,7 @@ def suite_name(path: Path) -> str:
     """ "gsm8k" for gsm8k.jsonl.gz, and also for gsm8k/tasks.jsonl."""
     path = path.resolve()
     name = path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
-    return path.parent.name if name in ("tasks", "suite") else name
+    return path.parent.name if name == "tasks" or path.name == "suite" else name
 
 
 def read_suite(path: Path) -> list[Task]:
