@@ -125,6 +125,11 @@ def _show_groups(board: "Board") -> None:
             for s in board.standings
         ),
     )
+    say(
+        "A gap also reflects who is in each group: read it against a researcher that does not "
+        "pilot, such as random.",
+        "dim",
+    )
     if len(domains := board.standings[0].domains) > 1:
         heading("Score / PA by domain")
         table(
@@ -147,7 +152,8 @@ def _show_differences(board: "Board", every_pair: bool) -> None:
     def cells(evidence: "Evidence | None") -> list[str]:
         if evidence is None:
             return ["-", "-"]
-        return [_span(evidence), "<.001" if evidence.p_holm < 0.001 else f"{evidence.p_holm:.3f}"]
+        p = evidence.p_corrected
+        return [_span(evidence), "<.001" if p < 0.001 else f"{p:.3f}"]
 
     table(
         ["Higher > lower", "On", "By", *["over seeds", "p"] * seeded, "over candidates", "p", ""],
@@ -164,7 +170,7 @@ def _show_differences(board: "Board", every_pair: bool) -> None:
     )
     hidden = len(every) - len(shown)
     more = f" --pairs shows the other {hidden}." if hidden else ""
-    say(f"Each p is corrected by Holm's method; the intervals are not.{more}", "dim")
+    say(f"Each p is corrected for the number of differences; the intervals are not.{more}", "dim")
     for verdict in dict.fromkeys(each.verdict for each in shown):
         say(f"{verdict}: {_VERDICTS[verdict]}", "dim")
 

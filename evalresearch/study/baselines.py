@@ -1,9 +1,11 @@
 """What an evaluator's Score and PA should be read against."""
 
+from functools import cache
+
 from evalresearch.agents.random import SIZE
 from evalresearch.agents.sampling import stratified
 from evalresearch.core.evaluation import domain_scores
-from evalresearch.core.records import Record
+from evalresearch.core.records import Record, digest
 from evalresearch.core.trials import Trial
 from evalresearch.targets import Figures, Panel, agree
 from evalresearch.targets.agreement import average
@@ -24,7 +26,25 @@ class Baselines(Record):
     ceiling: Ceiling
 
 
+_latest: dict[str, tuple[Panel, Baselines]] = {}
+
+
 def baselines(panel: Panel, targets: list[str]) -> Baselines:
+    """The latest answer is kept: no split changes it, and a campaign asks in every episode."""
+    prices = {name: c.price and c.price.output for name, c in panel.candidates.items()}
+    # The panel is kept too, so that no other bank can come to have these ids.
+    bank = [id(panel.bank), id(panel.recordings)]
+    key = digest(
+        [panel.fingerprint, targets, prices, panel.published, panel.published_random, bank]
+    )
+    if not (known := _latest.get(key)):
+        known = panel, _measure(panel, targets)
+        _latest.clear()
+        _latest[key] = known
+    return known[1]
+
+
+def _measure(panel: Panel, targets: list[str]) -> Baselines:
     whole = len(targets) == len(panel.targets)
     panel = panel.model_copy(update={"targets": {name: panel.targets[name] for name in targets}})
     prices = {name: c.price.output for name, c in panel.candidates.items() if c.price}
@@ -50,14 +70,17 @@ def _random(panel: Panel) -> Figures | None:
         for task in panel.bank.values()
         if task.domain in panel.domains
     ]
-    draws = []
-    for seed in range(RANDOM_DRAWS):
-        ids = [task["id"] for task in stratified(bank, seed)[:SIZE]]
-        trials = (
+
+    @cache
+    def recorded(task_id: str) -> list[Trial]:
+        return [
             Trial(candidate=name, task_id=task_id, outcome="finished", score=response.verdict)
-            for task_id in ids
             for name in panel.candidates
             if (response := panel.recordings.get((name, task_id)))
-        )
+        ]
+
+    draws = []
+    for seed in range(RANDOM_DRAWS):
+        trials = (trial for task in stratified(bank, seed)[:SIZE] for trial in recorded(task["id"]))
         draws.append(agree(domain_scores(panel.bank, trials), panel).overall)
     return mean if (mean := average(draws)).score is not None else None

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from evalresearch.core.costs import Cost
+from evalresearch.study.comparisons.bootstrap import draw_weights, resample
 from evalresearch.study.comparisons.differences import Side, differences
 from evalresearch.study.comparisons.entries import Entry, by_researcher
 from evalresearch.study.comparisons.matching import match, matched_baselines
@@ -18,7 +19,7 @@ from evalresearch.study.comparisons.result import (
     OpenFinding,
     Standing,
 )
-from evalresearch.study.comparisons.statistics import Array, Bootstrap, mean_over_seeds
+from evalresearch.study.comparisons.seeds import Array, mean_over_seeds
 from evalresearch.targets import Agreement, Figures, Panel, agree
 from evalresearch.targets.agreement import average
 from evalresearch.targets.panel import LAB_MINIMUM
@@ -26,14 +27,16 @@ from evalresearch.targets.panel import LAB_MINIMUM
 
 def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Board:
     panel, notes = match(entries, leave_out)
-    bootstrap = Bootstrap(_grid(panel, panel.references.values()), seed)
+    references = _grid(panel, panel.references.values())
+    weights = draw_weights(len(panel.candidates), seed)
     ranked = []
     for name, group in by_researcher(entries).items():
         group = sorted(group, key=lambda entry: entry.seed or 0)
         domains = [target.domain for target in panel.targets.values()]
         measured = np.array([_grid(panel, (e.scores[d] for d in domains)) for e in group])
-        resampled = bootstrap.resample(measured)
-        standing = _standing(name, group, panel, _intervals(*bootstrap.interval(resampled)))
+        resampled = resample(measured, references, weights)
+        ends = np.clip(resampled.studentized().interval(), (-100, 0), 100)
+        standing = _standing(name, group, panel, _intervals(*ends))
         side = Side(name, [entry.seed for entry in group], _array(standing.each), resampled)
         ranked.append((standing, side))
     ranked.sort(key=lambda pair: -(pair[0].overall.score or 0))
@@ -47,7 +50,7 @@ def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Bo
         targets=list(panel.targets),
         notes=notes + caveats,
         standings=_with_frontier(standings, unit),
-        differences=differences([side for _, side in ranked], bootstrap),
+        differences=differences([side for _, side in ranked]),
         cost_unit=unit,
         baselines=baselines,
     )
@@ -83,8 +86,8 @@ def _standing(name: str, group: list[Entry], panel: Panel, over_candidates: Inte
         domains={d: _mean(run.domains[d] for run in runs) for d in panel.domains},
         target_gap=_mean(_minus(run.development, run.sealed) for run in runs),
         candidate_gap=_mean(map(_candidate_gap, group, splits)),
-        cost_to_build=_mean_cost([entry.cost_to_build for entry in group]),
-        cost_to_run=_mean_cost([entry.cost_to_run for entry in group]),
+        cost_to_build=mean_cost([entry.cost_to_build for entry in group]),
+        cost_to_run=mean_cost([entry.cost_to_run for entry in group]),
         frontier=False,
         findings=_findings(group),
     )
@@ -123,7 +126,7 @@ def _candidate_gap(entry: Entry, panel: Panel) -> Figures:
     return average(_minus(seen[name], unseen[name]) for name in seen if name in unseen)
 
 
-def _mean_cost(costs: list[Cost | None]) -> Cost | None:
+def mean_cost(costs: Sequence[Cost | None]) -> Cost | None:
     if not (known := [cost for cost in costs if cost]):
         return None
     dollars = [cost.usd for cost in known if cost.usd is not None]

@@ -7,15 +7,9 @@ from typing import get_args
 
 import numpy as np
 
+from evalresearch.study.comparisons.bootstrap import Resampled, Studentized, max_t
 from evalresearch.study.comparisons.result import Difference, Evidence, Measure, Verdict
-from evalresearch.study.comparisons.statistics import (
-    ALPHA,
-    Array,
-    Bootstrap,
-    Estimate,
-    difference_over_seeds,
-    holm,
-)
+from evalresearch.study.comparisons.seeds import ALPHA, Array, Estimate, difference_over_seeds, holm
 
 
 @dataclass(frozen=True)
@@ -24,28 +18,31 @@ class Side:
     seeds: Sequence[int | None]
     runs: Array
     """Each run's Score and PA, in the order of the seeds."""
-    resampled: Array
+    resampled: Resampled
 
 
-def differences(sides: Sequence[Side], bootstrap: Bootstrap) -> list[Difference]:
-    pairs = list(combinations(sides, 2))
+def differences(sides: Sequence[Side]) -> list[Difference]:
+    if not (pairs := list(combinations(sides, 2))):
+        return []
     by_seeds = [difference_over_seeds(a.runs, b.runs, paired=_paired(a, b)) for a, b in pairs]
-    by_candidates = [bootstrap.estimate(a.resampled - b.resampled) for a, b in pairs]
+    by_candidates = [(a.resampled - b.resampled).studentized() for a, b in pairs]
+    holms = iter(holm(np.array([test.p() for test in by_seeds if test])))
     result = []
-    for (a, b), gap, seeds, candidates in zip(
-        pairs, by_candidates, _evidence(by_seeds), _evidence(by_candidates), strict=True
+    for (a, b), test, gap, adjusted in zip(
+        pairs, by_seeds, by_candidates, max_t(by_candidates), strict=True
     ):
-        for index, measure in enumerate(get_args(Measure)):
-            higher, lower = (a, b) if gap.value[index] >= 0 else (b, a)
-            over_seeds = seeds[index] if seeds else None
+        seeds = _evidence(test, next(holms)) if test else [None, None]
+        for measure, value, over_seeds, over_candidates in zip(
+            get_args(Measure), gap.value, seeds, _evidence(gap, adjusted), strict=True
+        ):
             difference = Difference(
-                higher=higher.name,
-                lower=lower.name,
+                higher=(a if value >= 0 else b).name,
+                lower=(b if value >= 0 else a).name,
                 measure=measure,
-                difference=abs(gap.value[index]),
+                difference=abs(value),
                 over_seeds=over_seeds,
-                over_candidates=candidates[index],
-                verdict=_verdict(over_seeds, candidates[index]),
+                over_candidates=over_candidates,
+                verdict=_verdict(over_seeds, over_candidates),
             )
             result.append(difference)
     return result
@@ -56,23 +53,20 @@ def _paired(a: Side, b: Side) -> bool:
     return a.seeds == b.seeds and None not in a.seeds and len(set(a.seeds)) == len(a.seeds)
 
 
-def _evidence(estimates: Sequence[Estimate | None]) -> list[list[Evidence]]:
-    """For each measure of each estimate, turned so that the difference is positive."""
-    corrected = iter(holm(np.array([estimate.p() for estimate in estimates if estimate])))
-    result: list[list[Evidence]] = []
-    for estimate in estimates:
-        result.append([])
-        if estimate:
-            ends = np.sort(np.array(estimate.interval()) * np.where(estimate.value < 0, -1, 1), 0)
-            for low, high, p, p_holm in zip(*ends, estimate.p(), next(corrected), strict=True):
-                result[-1].append(Evidence(low=low, high=high, p=p, p_holm=p_holm))
-    return result
+def _evidence(test: Estimate | Studentized, adjusted: Array) -> list[Evidence]:
+    """For each measure, turned so that the difference is positive."""
+    ends = np.sort(np.array(test.interval()) * np.where(test.value < 0, -1, 1), axis=0)
+    return [
+        Evidence(low=low, high=high, p=p, p_corrected=corrected)
+        for low, high, p, corrected in zip(ends[0], ends[1], test.p(), adjusted, strict=True)
+    ]
 
 
 def _verdict(seeds: Evidence | None, candidates: Evidence) -> Verdict:
     """Two runs of one researcher can truly differ, so only seeds can tell researchers apart."""
+    general = candidates.p_corrected <= ALPHA
     if seeds is None:
-        return "these suites" if candidates.p_holm < ALPHA else "not shown"
-    if seeds.p_holm >= ALPHA:
+        return "these suites" if general else "not shown"
+    if seeds.p_corrected > ALPHA:
         return "not shown"
-    return "real" if candidates.p_holm < ALPHA else "these candidates"
+    return "real" if general else "these candidates"

@@ -55,7 +55,7 @@ def read_entries(
             if not (found := list(find_runs(Path(path)))):
                 raise InputError(f"{path} holds no run. Give a run, a campaign or a score table.")
             folders |= {run.resolve(): run for run in found}
-    read = [_read_run(path) for path in folders.values()]
+    read = [read_run(path) for path in folders.values()]
     entries = [each for each in read if isinstance(each, Entry)]
     apart = [each for each in read if isinstance(each, Apart)]
     if tables:
@@ -107,7 +107,7 @@ def _read_table(path: str | Path, panel: Panel, percent: bool) -> Iterator[Entry
         yield Entry(name, source, panel, scores, {"table": source})
 
 
-def _read_run(path: Path) -> Entry | Apart:
+def read_run(path: Path) -> Entry | Apart:
     try:
         folder = RunFolder(path)
         return _read_episode(folder) if folder.kind == "episode" else _read_assessment(folder)
@@ -121,9 +121,10 @@ def _read_episode(folder: RunFolder) -> Entry | Apart:
     settings = EpisodeSettings.model_validate(folder.settings)
     name, run = settings.researcher["name"], str(folder.path)
     episode = Episode.model_validate(saved) if (saved := folder.result()) else None
-    if episode is None or _cut_short(episode):
+    if episode is None or cut_short(episode):
         return _incomplete(name, run, episode)
     model = settings.researcher_model
+    building = (episode.spend["researcher"], episode.spend["development"])
     rest = settings.model_dump(mode="json", include={"researcher", "budget", "policy", "materials"})
     return Entry(
         name,
@@ -139,13 +140,7 @@ def _read_episode(folder: RunFolder) -> Entry | Apart:
         seed=settings.seed,
         settings=settings,
         episode=episode,
-        cost_to_build=total(
-            spent
-            for wallet, spent in episode.spend.items()
-            if wallet != "assessment" and spent.calls
-        )
-        if episode.spend["researcher"].calls + episode.spend["development"].calls
-        else Cost(),
+        cost_to_build=total([spent for spent in building if spent.calls] or [Cost()]),
         cost_to_run=total([episode.spend["assessment"]]),
         findings=episode.findings,
     )
@@ -157,12 +152,12 @@ def _read_assessment(folder: RunFolder) -> Entry | Apart:
     if settings.panel is None:
         return Apart(name=name, run=run, reason="it assessed named models, which have no targets.")
     result = Assessment.model_validate(saved) if (saved := folder.result()) else None
-    if result is None or _cut_short(result):
+    if result is None or cut_short(result):
         return _incomplete(name, run, result)
     return Entry(
         name,
         run,
-        load_panel(settings.panel, settings.seed),
+        settings.panel,
         result.scores,
         traits={"kind": "assessed", "rest": f"#{suite_hash(read_suite(folder.suite))}"},
         cost_to_run=total([result.spend["assessment"]]),
@@ -170,7 +165,7 @@ def _read_assessment(folder: RunFolder) -> Entry | Apart:
     )
 
 
-def _cut_short(result: Episode | Assessment) -> bool:
+def cut_short(result: Episode | Assessment) -> bool:
     """A draft that was frozen at the deadline counts, so long as it was assessed in full."""
     missing = any(tally.not_run or tally.errored for tally in result.candidates.values())
     return not result.candidates or bool(result.stopped and missing)

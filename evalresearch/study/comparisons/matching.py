@@ -76,10 +76,10 @@ def matched_baselines(entries: Sequence[Entry], matched: Panel) -> tuple[Baselin
     source = entries[0].panel
     if first := next((entry for entry in entries if entry.episode), None):
         assert first.episode and first.settings
+        measured = {name: target.n for name, target in first.episode.agreement.targets.items()}
         # Loading a large panel's recordings again would take longer than all the rest.
-        if {name: t.n for name, t in first.episode.agreement.targets.items()} == sizes:
-            if first.episode.baselines.random and not matched.published_random:
-                return first.episode.baselines, []
+        if measured == sizes and not matched.published_random:
+            return first.episode.baselines, []
         with suppress(InputError):
             source = first.settings.load_panel()
     whole = matched.model_copy(update={"bank": source.bank, "recordings": source.recordings})

@@ -72,8 +72,9 @@ class Evidence(Interval):
     """For a difference. The interval is uncorrected."""
 
     p: float
-    p_holm: float
-    """Corrected for every pair and both measures on the board."""
+    p_corrected: float
+    """Corrected for every pair and both measures on the board: by Holm over seeds, and by max-T
+    over candidates."""
 
 
 class Difference(Record):

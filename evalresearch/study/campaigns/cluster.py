@@ -1,0 +1,109 @@
+"""Run episodes on a Dask cluster. A run's folder travels both ways, so no disk need be shared."""
+
+import io
+import tarfile
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from evalresearch import __version__
+from evalresearch.core.errors import InputError
+from evalresearch.store import RunFolder
+from evalresearch.study.campaigns.pool import LostError
+from evalresearch.study.campaigns.worker import work
+
+try:
+    from distributed import Client, Event, Queue
+except ImportError:
+    raise InputError("--scheduler needs Dask: pip install 'evalresearch[cluster]'") from None
+
+
+class Cluster:
+    def __init__(self, scheduler: str, workers: int | None) -> None:
+        try:
+            self._client = Client(scheduler, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {scheduler}: {error}. Check the address."
+            ) from None
+        self._workers = workers
+        self._stop = Event(f"evalresearch-stop-{uuid4()}", self._client)
+
+    def size(self) -> int:
+        """Asked afresh each time, as a batch queue's workers come and go."""
+        with suppress(OSError):
+            return self._workers or max(1, sum(self._client.nthreads().values()))
+        return 1
+
+    def attempt(self, run: Path) -> str | None:
+        # Dask runs a lost task again by itself. Only the first run finds the ticket, so only one
+        # can spend the share.
+        ticket = f"evalresearch-ticket-{uuid4()}"
+        packed = _pack(run)
+        try:
+            tickets = Queue(ticket, self._client)
+            tickets.put(__version__)
+            key = f"episode-{run.name}-{uuid4().hex}"
+            outcome = self._client.submit(_visit, ticket, self._stop.name, packed, key=key).result()
+            tickets.close()
+        except Exception as error:  # Whatever it was, the worker may have begun to spend.
+            raise LostError(f"the cluster failed with {error!r}") from None
+        if outcome is None:
+            raise LostError("its worker was lost")
+        problem: str | None = outcome[0]
+        _replace(run, outcome[1])
+        return problem
+
+    def interrupt(self) -> None:
+        with suppress(OSError):
+            self._stop.set()
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _visit(ticket: str, stop: str, packed: bytes) -> tuple[str | None, bytes] | None:
+    """What a Dask worker runs. None if the share was handed out before."""
+    if not (versions := Queue(ticket).get(batch=True)):
+        return None
+    if versions != [__version__]:
+        return f"its worker has evalresearch {__version__}. Install {versions[0]} there.", packed
+    stopping, checked = Event(stop), 0.0
+
+    def watch(*_: object) -> None:
+        nonlocal checked
+        if time.monotonic() - checked > 1:
+            checked = time.monotonic()
+            if stopping.is_set():
+                raise KeyboardInterrupt
+
+    with tempfile.TemporaryDirectory(prefix="evalresearch-") as scratch:
+        _unpack(packed, run := Path(scratch, "run"))
+        return work(run, watch), _pack(run)
+
+
+def _pack(run: Path) -> bytes:
+    """Without links, which a researcher's program may have pointed anywhere."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        archive.add(
+            run, ".", filter=lambda entry: entry if entry.isfile() or entry.isdir() else None
+        )
+    return buffer.getvalue()
+
+
+def _unpack(packed: bytes, run: Path) -> None:
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(run, filter="data")
+
+
+def _replace(run: Path, packed: bytes) -> None:
+    with tempfile.TemporaryDirectory(prefix=".", dir=run.parent) as scratch:
+        _unpack(packed, arrived := Path(scratch, "arrived"))
+        folder = RunFolder(arrived)
+        if result := folder.result():
+            folder.save_result(result | {"run": str(run)})
+        run.rename(Path(scratch, "sent"))
+        arrived.rename(run)
