@@ -14,7 +14,7 @@ from evalresearch.agents.researcher import Assignment, PausedError, Researcher
 from evalresearch.core.errors import InputError
 from evalresearch.core.files import read_text
 from evalresearch.core.settings import builtin_folder
-from evalresearch.sandbox import SandboxError, confine
+from evalresearch.sandbox import Process, SandboxError, confine
 from evalresearch.servers.connection import Connection
 from evalresearch.servers.server import LOOPBACK, serving
 from evalresearch.servers.session import Model, Session
@@ -89,16 +89,9 @@ class CommandResearcher(Researcher):
             with ExitStack() as cleanup:
                 cleanup.callback(_blank, log, connection.token)
                 process = cleanup.enter_context(confined)
-                status = None
-                # The session is asked once more after an exit, which a spent wallet may explain.
-                while not session.wait() and status is None:
-                    status = process.wait(0)
-                    assignment.progress(f"{self.name} is working; see {log}", 0, 1)
-                process.wait(_FAREWELL_SECONDS)
+                status = self._watch(session, process, assignment)
         except SandboxError as error:
             raise InputError(f"{self.command[0]} could not be run: {error}.") from None
-        finally:
-            assignment.progress(f"{self.name} is working; see {log}", 1, 1)
         if status and not assignment.lab.frozen:
             how = (
                 f"passed its {process.stopped} limit"
@@ -106,6 +99,18 @@ class CommandResearcher(Researcher):
                 else f"exited with {status}"
             )
             raise PausedError(f"{self.name} {how} before freezing. Its output is in {log}.")
+
+    def _watch(self, session: Session, process: Process, assignment: Assignment) -> int | None:
+        """Until the freeze, or else its exit status."""
+        label, lab, status = f"Seconds used by {self.name}", assignment.lab, None
+        allowed = lab.left().get("seconds", 0)
+        # The session is asked once more after an exit, which a spent wallet may explain.
+        while not session.wait() and status is None:
+            status = process.wait(0)
+            if allowed:
+                assignment.progress(label, allowed - lab.left()["seconds"], allowed)
+        process.wait(_FAREWELL_SECONDS)
+        return status
 
 
 def _await(session: Session, connection: Connection, assignment: Assignment) -> None:

@@ -41,11 +41,11 @@ def _request(run: str | Path | None, path: str, body: bytes | None = None) -> di
             http.request("GET" if body is None else "POST", path, body, headers)
             response = http.getresponse()
             result: dict[str, Any] = json.load(response)
-    except (OSError, HTTPException, ValueError):
+        if response.status != 200:
+            raise InputError(result["error"]["message"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError):
         raise InputError(
             f"no lab answers at {connection.url}. The episode has ended or was stopped; "
             "`evalresearch resume RUN` opens a stopped one again."
         ) from None
-    if response.status != 200:
-        raise InputError(result["error"]["message"])
     return result

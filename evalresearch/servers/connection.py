@@ -67,6 +67,8 @@ def find_connection(run: str | Path | None = None) -> Connection:
                 "no episode is named. Start one with `evalresearch serve`, then give --run RUN or "
                 "export EVALRESEARCH_URL and EVALRESEARCH_TOKEN."
             )
+        if not url.startswith("http://"):
+            raise InputError("EVALRESEARCH_URL must be http://HOST:PORT, as `serve` printed it.")
         return Connection(url.rstrip("/"), token)
     try:
         found = json.loads(Path(run, FILE).read_bytes())

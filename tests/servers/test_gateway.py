@@ -143,6 +143,27 @@ def test_free_text_and_namespaced_tools_come_back_as_they_were_offered(gpt, prov
 
 
 @streamed_or_not
+def test_tools_that_a_client_adds_or_finds_later_are_offered(gpt, provider, streamed):
+    provider.script = lambda body: Say("", [("tool_search", {"query": "files"})])
+    search = {"type": "tool_search", "execution": "client", "parameters": SCHEMA}
+    asked = [{"type": "additional_tools", "role": "developer", "tools": [search]}, *ASKED]
+    [call] = respond(gpt, streamed, input=asked).output
+    assert (call.type, call.arguments) == ("tool_search_call", {"query": "files"})
+    found = {"call_id": call.call_id, "tools": [{"type": "function", "name": "read"}]}
+    respond(gpt, streamed, input=[*asked, call.to_dict(), {"type": "tool_search_output", **found}])
+    sent = provider.bodies[-1]
+    assert [tool["function"]["name"] for tool in sent["tools"]] == ["tool_search", "read"]
+    assert [message["role"] for message in sent["messages"]] == ["user", "assistant", "tool"]
+
+
+def test_system_text_comes_first_and_once(gpt, provider):
+    rule = {"role": "developer", "content": "Rule."}
+    respond(gpt, False, instructions="Be brief.", input=[rule, *ASKED, rule])
+    first = {"role": "system", "content": "Be brief.\n\nRule."}
+    assert provider.bodies[0]["messages"] == [first, *ASKED, rule | {"role": "user"}]
+
+
+@streamed_or_not
 def test_a_cut_off_reply_says_so(gpt, claude, provider, streamed):
     provider.script = lambda body: "word " * 40
     reply = gpt.chat.completions.create(
@@ -221,6 +242,7 @@ def test_only_listed_parameters_and_a_bounded_cap_reach_the_provider(server, pro
         ("/v1/chat/completions", {"max_tokens": -1}, "max_tokens"),
         ("/v1/chat/completions", {"messages": []}, "no messages"),
         ("/v1/responses", {"tools": [{"type": "web_search"}]}, "web_search"),
+        ("/v1/responses", {"tools": [{"type": "tool_search"}]}, "tool_search"),
         ("/v1/responses", {"previous_response_id": "resp_1"}, "previous_response_id"),
         ("/v1/messages", {"tools": [{"type": "web_search_20250305", "name": "w"}]}, "web_search"),
         ("/v1/messages", {"messages": [{"role": "user"}]}, "'content' is missing"),
@@ -247,12 +269,12 @@ def test_a_candidates_name_gets_the_same_answer_as_a_made_up_one(server, provide
     assert not provider.bodies
 
 
-_KEYS = (
-    "role content type text name function tools input id call_id arguments effort format"
-)
+_KEYS = "role content type text name function tools input id call_id arguments effort format"
 _JSON = st.recursive(
     st.sampled_from([None, True, 0, 1.5, "", "user", "function", "tool_use", "namespace"]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(_KEYS.split()), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(_KEYS.split()), inner)
+    ),
     max_leaves=6,
 )
 _FIELDS = "messages input system tools tool_choice max_tokens response_format text reasoning stop"

@@ -1,8 +1,13 @@
 """`serve`: its guards, MCP, and each way in which a served episode ends."""
 
 import json
+import signal
 import socket
 import stat
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx2
@@ -12,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 import evalresearch
 from evalresearch.lab import Lab
-from tests.support.panels import SEALED
+from tests.support.panels import SEALED, live_panel, sum_tasks
 from tests.support.provider import Provider, refusal
 from tests.support.served import CLAIM, IDS, budget_file, model_at, served
 
@@ -109,6 +114,33 @@ def test_a_bad_provider_key_pauses_the_episode_with_nothing_frozen(panel, tmp_pa
         episode = server.episode.result(120)
     assert episode.suite is None
     assert "check the key" in episode.stopped
+
+
+def test_ctrl_c_in_a_pilot_is_clean_and_resume_opens_the_lab_again(tmp_path):
+    def start(*words):
+        argv = [sys.executable, "-m", "evalresearch", *words, "--json"]
+        return subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    run = tmp_path / "run"
+    with Provider(latency_seconds=1) as provider, ThreadPoolExecutor(1) as thread:
+        with start("serve", live_panel(tmp_path / "panel", provider.url), "--out", run) as child:
+            try:
+                told = json.loads(child.stderr.readline())
+                evalresearch.call_lab("add_tasks", {"tasks": sum_tasks()}, run=told["run"])
+                pilot = thread.submit(evalresearch.call_lab, "pilot", run=run)
+                while not (provider.requests or pilot.done()):
+                    time.sleep(0.05)
+            finally:
+                child.send_signal(signal.SIGINT)
+            errors = child.communicate()[1]
+        assert (child.returncode, "Traceback" in errors) == (130, False)
+        assert "resume" in str(pilot.exception())
+        provider.latency_seconds = 0
+        with start("resume", run) as child:
+            assert "is open at" in child.stderr.readline()
+            assert evalresearch.call_lab("review", {"claims": [CLAIM]}, run=run)["draft"] == 1
+            evalresearch.call_lab("freeze", run=run)
+            assert json.loads(child.communicate()[0])["suite"]["tasks"] == 100
 
 
 def test_a_port_in_use_and_a_self_starting_researcher_are_explained(panel, tmp_path):

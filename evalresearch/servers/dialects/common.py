@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Protocol
 
 from evalresearch.core.calls import Message, Reply, Request, ToolSpec
+from evalresearch.core.errors import InputError
+from evalresearch.core.files import parse_json
 from evalresearch.core.records import Record
 from evalresearch.servers.session import RefusalError
 
@@ -49,9 +51,11 @@ def request(
 
 
 def _merged(messages: Iterable[Message]) -> list[Message]:
-    """Chat Completions wants a turn's text and calls in one message, and often one system text."""
+    """A turn's text and calls are one message, and many servers take system text only first."""
     merged: list[Message] = []
     for message in messages:
+        if message.role == "system" and merged and merged[-1].role != "system":
+            message = Message(role="user", content=message.content)
         if merged and merged[-1].role == message.role and message.role in ("system", "assistant"):
             earlier = merged.pop()
             content = "\n\n".join(filter(None, (earlier.content, message.content)))
@@ -76,6 +80,15 @@ def text_of(content: Any) -> str:
 def tool_spec(tool: Json, schema: str = "parameters") -> ToolSpec:
     parameters = {"parameters": tool[schema]} if tool.get(schema) else {}
     return ToolSpec(name=tool["name"], description=tool.get("description") or "", **parameters)
+
+
+def as_object(arguments: str) -> Json:
+    """For formats with no room for broken JSON. The client's own check will tell the model."""
+    try:
+        value = parse_json(arguments, "")
+    except InputError:
+        value = None
+    return value if isinstance(value, dict) else {"malformed_arguments": arguments}
 
 
 def forced(name: str) -> Json:

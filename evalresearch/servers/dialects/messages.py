@@ -2,13 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from evalresearch.core.calls import Message, Reply, Request, ToolCall
-from evalresearch.core.errors import InputError
-from evalresearch.core.files import parse_json
 from evalresearch.servers.dialects import common
-from evalresearch.servers.dialects.common import Json, event, text_of
+from evalresearch.servers.dialects.common import Json, as_object, event, text_of
 from evalresearch.servers.session import RefusalError
 
 _CHOICES = {"auto": "auto", "any": "required", "none": "none"}
@@ -57,7 +54,7 @@ def _messages(turn: Json) -> Iterator[Message]:
 def write(reply: Reply, body: Json) -> Json:
     text = [{"type": "text", "text": reply.text}] if reply.text else []
     uses = [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call.arguments)}
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": as_object(call.arguments)}
         for call in reply.tool_calls
     ]
     usage = reply.usage
@@ -78,18 +75,13 @@ def write(reply: Reply, body: Json) -> Json:
     }
 
 
-def _input(arguments: str) -> Any:
-    """This format has no room for broken JSON. The client's own check will tell the model."""
-    try:
-        value = parse_json(arguments, "")
-    except InputError:
-        value = None
-    return value if isinstance(value, dict) else {"malformed_arguments": arguments}
-
-
 def stream(answer: Json, body: Json) -> Iterator[str]:
     usage = answer["usage"]
-    begun = answer | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+    begun: Json = answer | {
+        "content": [],
+        "stop_reason": None,
+        "usage": usage | {"output_tokens": 0},
+    }
     yield event({"type": "message_start", "message": begun})
     for index, block in enumerate(answer["content"]):
         if block["type"] == "text":

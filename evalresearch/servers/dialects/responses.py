@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evalresearch.core.calls import Message, Reply, Request, ToolCall, ToolSpec
 from evalresearch.servers.dialects import common
@@ -11,18 +11,18 @@ from evalresearch.servers.session import RefusalError
 
 # A `custom` tool takes free text, which Chat Completions can carry only as a function's argument.
 _FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+# Reasoning is sealed by the provider that made it, and further tools join the request's own.
+_NOT_SAID = ("reasoning", "additional_tools")
 
 
 def read(body: Json, most_tokens: int) -> Request:
     common.refuse_if_set(body, "previous_response_id", "conversation", "prompt", "background")
-    given = body["input"]
-    items = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    items = _items(body)
     if body.get("instructions"):
         items = [{"role": "system", "content": body["instructions"]}, *items]
     choice = body.get("tool_choice")
     return common.request(
-        # Reasoning items are sealed by whichever provider made them, so no other can read them.
-        (_message(item) for item in items if item.get("type") != "reasoning"),
+        (_message(item) for item in items if item.get("type") not in _NOT_SAID),
         (_spec(name, tool) for name, tool in _tools(body).items()),
         body.get("max_output_tokens"),
         most_tokens,
@@ -35,16 +35,29 @@ def read(body: Json, most_tokens: int) -> Request:
     )
 
 
+def _items(body: Json) -> list[Json]:
+    given = body["input"]
+    return [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
+
+
 def _tools(body: Json) -> dict[str, Json]:
+    """Those of the request, and those that the client has added along the way."""
+    return _by_name(tool for part in (body, *_items(body)) for tool in part.get("tools") or ())
+
+
+def _by_name(entries: Iterable[Json]) -> dict[str, Json]:
     """By the name that the model sees, which takes in any namespace."""
     found = {}
-    for entry in body.get("tools") or ():
+    for entry in entries:
         grouped = entry["type"] == "namespace"
         for tool in entry["tools"] if grouped else [entry]:
-            if tool["type"] not in ("function", "custom"):
+            if tool["type"] == "tool_search" and tool.get("execution") == "client":
+                found["tool_search"] = tool
+            elif tool["type"] in ("function", "custom"):
+                placed = tool | {"namespace": entry["name"]} if grouped else tool
+                found[_flat(placed)] = placed
+            else:
                 raise common.refuse_tool(tool["type"])
-            placed = tool | {"namespace": entry["name"]} if grouped else tool
-            found[_flat(placed)] = placed
     return found
 
 
@@ -53,7 +66,7 @@ def _flat(named: Json) -> str:
 
 
 def _spec(name: str, tool: Json) -> ToolSpec:
-    if tool["type"] == "function":
+    if tool["type"] != "custom":
         return common.tool_spec(tool | {"name": name})
     grammar = (tool.get("format") or {}).get("definition")
     about = (tool.get("description"), grammar and f"`input` follows this grammar:\n{grammar}")
@@ -61,15 +74,24 @@ def _spec(name: str, tool: Json) -> ToolSpec:
 
 
 def _message(item: Json) -> Message:
-    kind = item.get("type") or "message"
-    if kind == "message":
-        return Message(role=common.role_of(item), content=text_of(item["content"]))
-    if kind in ("function_call_output", "custom_tool_call_output"):
-        return Message(role="tool", content=text_of(item["output"]), tool_call_id=item["call_id"])
-    if kind not in ("function_call", "custom_tool_call"):
-        raise RefusalError(400, f'input of the type "{kind}" is not served. Send each turn whole.')
-    text = item["arguments"] if kind == "function_call" else json.dumps({"input": item["input"]})
-    call = ToolCall(id=item["call_id"], name=_flat(item), arguments=text)
+    match kind := item.get("type") or "message":
+        case "message":
+            return Message(role=common.role_of(item), content=text_of(item["content"]))
+        case "function_call_output" | "custom_tool_call_output":
+            text = text_of(item["output"])
+            return Message(role="tool", content=text, tool_call_id=item["call_id"])
+        case "tool_search_output":
+            text = f"Tools found: {', '.join(_by_name(item['tools'])) or 'none'}."
+            return Message(role="tool", content=text, tool_call_id=item["call_id"])
+        case "function_call":
+            name, text = _flat(item), item["arguments"]
+        case "custom_tool_call":
+            name, text = _flat(item), json.dumps({"input": item["input"]})
+        case "tool_search_call":
+            name, text = "tool_search", json.dumps(item["arguments"])
+        case _:
+            raise RefusalError(400, f'input of the type "{kind}" is not served. Leave it out.')
+    call = ToolCall(id=item["call_id"], name=name, arguments=text)
     return Message(role="assistant", tool_calls=(call,))
 
 
@@ -105,15 +127,15 @@ def write(reply: Reply, body: Json) -> Json:
 
 
 def _call(call: ToolCall, tool: Json) -> Json:
-    item = {"id": common.new_id("fc_"), "call_id": call.id, "name": call.name}
-    item |= {key: tool[key] for key in ("name", "namespace") if key in tool}
-    if tool.get("type") != "custom":
-        return item | {"type": "function_call", "arguments": call.arguments}
-    try:
-        text = str(json.loads(call.arguments)["input"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        text = call.arguments
-    return item | {"type": "custom_tool_call", "input": text}
+    item = {"id": common.new_id("fc_"), "call_id": call.id}
+    arguments = common.as_object(call.arguments)
+    if tool.get("type") == "tool_search":
+        return item | {"type": "tool_search_call", "execution": "client", "arguments": arguments}
+    item |= {"name": call.name} | {key: tool[key] for key in ("name", "namespace") if key in tool}
+    if tool.get("type") == "custom":
+        text = str(arguments.get("input", call.arguments))
+        return item | {"type": "custom_tool_call", "input": text}
+    return item | {"type": "function_call", "arguments": call.arguments}
 
 
 def stream(answer: Json, body: Json) -> Iterator[str]:
@@ -122,13 +144,13 @@ def stream(answer: Json, body: Json) -> Iterator[str]:
 
 
 def _events(answer: Json) -> Iterator[tuple[str, Json]]:
-    begun = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    begun: Json = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     yield "created", {"response": answer | begun}
     yield "in_progress", {"response": answer | begun}
     for index, item in enumerate(answer["output"]):
         at = {"output_index": index, "item_id": item["id"]}
         field = next(key for key in ("content", "arguments", "input") if key in item)
-        empty = item | {"status": "in_progress", field: [] if field == "content" else ""}
+        empty = item | {"status": "in_progress", field: type(item[field])()}
         yield "output_item.added", {"output_index": index, "item": empty}
         if field == "content":
             [part], at = item["content"], at | {"content_index": 0}
@@ -136,7 +158,7 @@ def _events(answer: Json) -> Iterator[tuple[str, Json]]:
             yield "output_text.delta", at | {"delta": part["text"], "logprobs": []}
             yield "output_text.done", at | {"text": part["text"], "logprobs": []}
             yield "content_part.done", at | {"part": part}
-        else:
+        elif item["type"] != "tool_search_call":
             yield f"{item['type']}_{field}.delta", at | {"delta": item[field]}
             yield f"{item['type']}_{field}.done", at | {field: item[field], "name": item["name"]}
         yield "output_item.done", {"output_index": index, "item": item}
