@@ -15,8 +15,8 @@ from evalresearch.core.suites import write_suite
 from evalresearch.tasks.generation import generate_reserved
 
 FAMILIES = ("write-function", "fix-bug", "trace-code", "sql-result")
-TASKS_EACH = 100
-MAX_TOKENS = 128
+TASKS_EACH = 60
+MAX_TOKENS = 96
 
 
 def show(label, done, total):

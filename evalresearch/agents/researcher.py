@@ -1,5 +1,6 @@
 """A researcher is a settings file whose `kind` names the code that it drives."""
 
+import json
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
+from evalresearch.agents.desk import Desk
 from evalresearch.core.calls import Ask
 from evalresearch.core.candidates import Candidate
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record, explain
 from evalresearch.core.settings import locate, read_settings
+from evalresearch.core.suites import read_suite
 from evalresearch.core.tasks import Spec
 from evalresearch.lab import Lab
 
@@ -65,6 +68,25 @@ class Researcher(Record):
     description: str = ""
     gate: bool = True
     """Freezing needs a review, and a waiver for each error-level finding. The paper had neither."""
+    start: str = ""
+    """A suite to take as the first draft, relative to the researcher's file."""
+
+    def begin(self, lab: Lab) -> None:
+        """Put the suite to start from into the draft, whole or not at all."""
+        if not self.start:
+            return
+        desk, tasks = Desk(lab, "start"), read_suite(Path(self.start))
+        if desk.use("brief")["rules"]["recorded"]:
+            added = desk.use(
+                "add_from_bank", ids=[t.id for t in tasks], weights=[t.weight for t in tasks]
+            )
+        else:
+            added = desk.use("add_tasks", tasks=[task.plain() for task in tasks])
+        if added["rejected"]:
+            raise InputError(
+                f"{self.start}: {added['rejected']} tasks cannot be used. Repair or remove them, "
+                f"and start a new run: {json.dumps(added['rejections'])}"
+            )
 
     def research(self, assignment: Assignment) -> None:
         """Work until the suite is frozen. After a crash this is called again, and carries on."""
@@ -82,9 +104,11 @@ def load_researcher(name: str | Path) -> Researcher:
     """A built-in researcher, a TOML file like one, or any suite, which then stands as it is."""
     path = locate("researcher", name)
     if path.suffix.lower() != ".toml":
-        return researcher_from({"kind": "suite", "name": path.stem, "path": str(path)}, path)
+        return researcher_from({"kind": "suite", "name": path.stem, "start": str(path)}, path)
     spec = read_settings(path, Spec)
-    return researcher_from({"name": path.stem} | spec.model_dump(), path).resolved(path.parent)
+    researcher = researcher_from({"name": path.stem} | spec.model_dump(), path)
+    start = researcher.start and str(path.parent / researcher.start)
+    return researcher.model_copy(update={"start": start}).resolved(path.parent)
 
 
 def researcher_from(settings: dict[str, Any], where: object) -> Researcher:

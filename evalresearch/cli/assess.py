@@ -8,6 +8,7 @@ from evalresearch.cli import models as flags
 from evalresearch.cli.agreement import LEGEND, pair, show_exclusions, show_targets
 from evalresearch.cli.findings import show_candidates, show_findings
 from evalresearch.cli.spend import COST_COLUMNS, cost_cells, show_spend
+from evalresearch.cli.stages import show_stages
 from evalresearch.cli.terminal import AsJson, execute, figure, heading, say, table
 from evalresearch.core.errors import InputError
 
@@ -26,6 +27,9 @@ def command(
     price: flags.Price = None,
     api_key_env: flags.ApiKeyEnv = None,
     client: flags.Client = None,
+    text_tools: Annotated[
+        bool, Option("--text-tools", help="The server has no native tools; call them in text.")
+    ] = False,
     timeout: flags.Timeout = None,
     option: Annotated[
         list[str] | None,
@@ -101,6 +105,7 @@ def show_assessment(result: "Assessment") -> None:
         by_domain = result.scores.values()
         rows = [[name, *(figure(s.get(name), 3) for s in by_domain)] for name in result.candidates]
         table(["candidate", *result.scores], rows)
+    show_stages(result.stages)
     if result.agreement:
         heading(f"Score / PA against the panel's targets: {pair(result.agreement.overall)}")
         show_targets(result.agreement)

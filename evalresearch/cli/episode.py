@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from evalresearch.cli.agreement import LEGEND, pair, show_exclusions
 from evalresearch.cli.findings import show_candidates, show_findings
 from evalresearch.cli.spend import show_spend
+from evalresearch.cli.stages import show_stages
 from evalresearch.cli.terminal import figure, heading, say, table
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def show_episode(episode: "Episode") -> None:
     if suite := episode.suite:
         say(f"\nFrozen: {suite.tasks} tasks, hash {suite.hash[:12]}.", "bold")
         show_candidates(episode.candidates)
+        show_stages(episode.stages)
         show_findings(episode.findings, limit=1)
     show_spend(episode.spend)
     if suite:

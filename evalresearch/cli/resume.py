@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from evalresearch.cli import models
 from evalresearch.cli.assess import show_assessment
 from evalresearch.cli.episode import show_episode
 from evalresearch.cli.terminal import AsJson, execute
@@ -13,9 +14,9 @@ def command(
     budget: Annotated[
         str | None, Option(help="A budget to replace the run's. What is spent still counts.")
     ] = None,
-    budget_usd: Annotated[float | None, Option(help="An assessment's new cap.")] = None,
-    budget_tokens: Annotated[int | None, Option(help="An assessment's new cap.")] = None,
-    budget_calls: Annotated[int | None, Option(help="An assessment's new cap.")] = None,
+    budget_usd: models.BudgetUsd = None,
+    budget_tokens: models.BudgetTokens = None,
+    budget_calls: models.BudgetCalls = None,
     approve: Annotated[bool, Option("--approve", help="Approve a freeze that waits.")] = False,
     reject: Annotated[
         str | None, Option(metavar="REASON", help="Refuse it, and tell the researcher why.")

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 MISSING = frozenset(
     {"", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"}
@@ -15,6 +16,7 @@ _DIGITS = {
 }
 
 
+@lru_cache(maxsize=4096)  # A column of grades repeats a few values.
 def readings(text: str) -> dict[str, float]:
     """The value under each decimal mark that fits: none for "many", two for "1,234" and "12"."""
     if not (found := _NUMBER.fullmatch(text.translate(_PLAIN).strip())):

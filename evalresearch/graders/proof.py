@@ -16,6 +16,9 @@ from evalresearch.graders.values import parse_value
 
 _UNRELATED = "Purple elephants."
 
+LENIENT = "Make the grader stricter."
+"""Ends each complaint about a wrong answer that passed."""
+
 
 async def prove(task: Task, grading: Grading) -> list[str]:
     """The task's problems; none means that it is proved. No judge is called."""
@@ -42,7 +45,7 @@ async def prove(task: Task, grading: Grading) -> list[str]:
         # Partial credit for a near miss is fair, but there is nothing near about silence.
         elif result.score == 1 or (result.score > 0 and not text):
             shown = f" ({text[:60]!r})" if text else ""
-            problems.append(f"{name}{shown} scores {result.score:g}. Make the grader stricter.")
+            problems.append(f"{name}{shown} scores {result.score:g}. {LENIENT}")
     return problems
 
 

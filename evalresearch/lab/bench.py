@@ -76,14 +76,23 @@ class Bench:
         return [t for t in self.store.trials("development", tasks) if t.outcome != "not_run"]
 
     def evaluation(self) -> Evaluation:
-        """The draft as the auditors see it."""
-        trials = self.trials(self.draft)
-        candidates = list(self.panel.candidates.values())
-        return Evaluation(
-            tasks={task.id: task for task in self.draft},
-            trials=trials,
-            projection=project(
-                self.draft, candidates, trials, self.budget, self.rules.panel_size, self.options
-            ),
-            piloted=frozenset(trial.task_id for trial in trials),
-        )
+        pilots, size = self.trials(self.draft), self.rules.panel_size
+        return piloted_evaluation(self.draft, pilots, self.panel, size, self.budget, self.options)
+
+
+def piloted_evaluation(
+    draft: Sequence[Task],
+    pilots: list[Trial],
+    development: Panel,
+    panel_size: int,
+    budget: Budget,
+    options: RunOptions,
+) -> Evaluation:
+    """A draft as the auditors see it before the freeze."""
+    candidates = development.candidates.values()
+    return Evaluation(
+        tasks={task.id: task for task in draft},
+        trials=pilots,
+        projection=project(draft, candidates, pilots, budget, panel_size, options),
+        piloted=frozenset(trial.task_id for trial in pilots),
+    )

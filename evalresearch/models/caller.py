@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from evalresearch.models.light import LightClient
 
 CONCURRENCY = 16
+LOCAL_CONCURRENCY = 768
+"""Local models decode in batches, and 32 requests at once take under twice as long as 4."""
 ATTEMPTS = 5
 BACKOFF_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 120
@@ -61,8 +63,8 @@ class Caller:
         self._store, self._ledger = store, ledger
         self._recordings = {} if recordings is None else recordings
         self._replies = Replies(store)
-        self._concurrency = concurrency or CONCURRENCY
-        self._throttles: dict[str, Throttle] = defaultdict(lambda: Throttle(self._concurrency))
+        self._concurrency = concurrency
+        self._throttles: dict[str, Throttle] = {}
         self._queues: dict[Wallet, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures: Counter[str] = Counter()
         self._down: dict[str, str] = {}
@@ -80,7 +82,10 @@ class Caller:
     def width(self, candidates: Iterable[Candidate]) -> int:
         """How many calls to these candidates can be in flight. Recordings alone go one by one."""
         live = {provider_of(one) for one in candidates if one.backend != "recorded"}
-        return len(live) * self._concurrency or 1
+        return sum(map(self._limit, live)) or 1
+
+    def _limit(self, provider: str) -> int:
+        return self._concurrency or (LOCAL_CONCURRENCY if provider == "local" else CONCURRENCY)
 
     def drain(self) -> None:
         """Let the attempts in flight end, and cancel any task that would start another."""
@@ -123,7 +128,9 @@ class Caller:
     async def _persist(self, call: _Call) -> Reply:
         """Bounded retries, each of them reserved and paid for."""
         name, attempt = call.candidate.name, 0
-        throttle = self._throttles[provider_of(call.candidate)]
+        if (provider := provider_of(call.candidate)) not in self._throttles:
+            self._throttles[provider] = Throttle(self._limit(provider))
+        throttle = self._throttles[provider]
         while True:
             attempt += 1
             async with throttle:

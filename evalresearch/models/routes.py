@@ -35,6 +35,7 @@ def named_candidate(
         "api_key_env": api_key_env,
         "timeout_seconds": timeout_seconds,
         "options": options,
+        "native_tools": client != "local",
     }
     try:
         candidate = Candidate.model_validate({k: v for k, v in fields.items() if v is not None})

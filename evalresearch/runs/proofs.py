@@ -10,12 +10,11 @@ from evalresearch.core.errors import InputError
 from evalresearch.core.findings import Finding, Severity
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.tasks import Task
+from evalresearch.graders.proof import LENIENT
 from evalresearch.runs.options import RunOptions
 from evalresearch.sandbox import Sandbox
 
 _SHOWN = 5
-_LENIENT = "Make the grader stricter."
-"""How a proof ends its complaint about a wrong answer that passed."""
 
 
 async def prove_tasks(
@@ -46,7 +45,7 @@ def proof_findings(problems: Mapping[str, list[str]]) -> list[Finding]:
 
     Only a warning for those that pass a probe: a fair question may well hold its own key.
     """
-    lenient = [id_ for id_, found in problems.items() if all(p.endswith(_LENIENT) for p in found)]
+    lenient = [id_ for id_, found in problems.items() if all(p.endswith(LENIENT) for p in found)]
     broken = sorted(problems.keys() - set(lenient))
     cases: list[tuple[list[str], Severity, str, str]] = [
         (
@@ -86,5 +85,10 @@ def require_askable(
             raise InputError(f'task "{task.id}" needs a judge. Name one with --judge-model.')
         if live and not (task.prompt or task.environment):
             raise InputError(f'task "{task.id}" has no prompt, so no model can be asked it.')
+        if live and (need := task.metadata.get("needs")):
+            raise InputError(
+                f'task "{task.id}" cannot be answered without {need}. `audit` and `grade` work on '
+                "it as it is; to ask it anyway, remove `needs` from its metadata."
+            )
         if live and task.grader.kind == "recorded":
             raise InputError(f'task "{task.id}" has only recorded grades. Give it a grader.')

@@ -36,6 +36,7 @@ class RunFolder:
         check_format(self.path / "run.json", found, FORMAT)
         try:
             self.kind: Kind = header["kind"]
+            self.version: str = header["version"]
             self.created: str = header["created"]
             self.settings: dict[str, Any] = header["settings"]
         except KeyError as key:

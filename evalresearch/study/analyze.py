@@ -16,7 +16,7 @@ from evalresearch.study.analyses.questions import Question, examine_questions
 from evalresearch.study.analyses.resampling import CurvePoint, Deletion, resample
 from evalresearch.study.analyses.sheet import Sheet, Variant, sheets
 from evalresearch.study.evaluations import load
-from evalresearch.study.provenance import panel_behind
+from evalresearch.study.stored import panel_behind
 from evalresearch.targets import Agreement, Panel, Scores, agree, load_panel
 from evalresearch.targets.names import Names
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evalresearch.audits import Policy, examine, load_policy, tally
+from evalresearch.audits import examine, load_policy, tally
 from evalresearch.budgets import Budget, Ledger, Spend, load_budget
 from evalresearch.core.blocking import block_on
 from evalresearch.core.candidates import Candidate, Price
@@ -16,7 +16,6 @@ from evalresearch.core.evaluation import Evaluation, domain_scores
 from evalresearch.core.findings import Finding, Tally
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record, explain
-from evalresearch.core.settings import builtins
 from evalresearch.core.suites import read_suite, write_suite
 from evalresearch.core.tasks import Task
 from evalresearch.models import Replies, named_candidate, priced, ready
@@ -30,7 +29,9 @@ from evalresearch.runs import (
     require_askable,
 )
 from evalresearch.store import RunFolder
+from evalresearch.study.run_settings import RunSettings, panel_fields
 from evalresearch.targets import Agreement, Panel, agree, load_panel
+from evalresearch.tasks.agentic import Slice, breakdown
 
 
 class Assessment(Record):
@@ -43,24 +44,23 @@ class Assessment(Record):
     """With the panel's targets, if it has any in the suite's domains."""
     spend: dict[Wallet, Spend] = {}
     findings: list[Finding] = []
+    stages: dict[str, list[Slice]] = {}
+    """By multi-turn family."""
     projection: Projection | None = None
     """What a dry run expects."""
     note: str = ""
     stopped: str | None = None
 
 
-class AssessmentSettings(Record):
-    """What run.json holds, which is all that resuming needs."""
-
+class AssessmentSettings(RunSettings):
     suite: str
-    panel: str | None
-    seed: int
     candidates: list[Candidate]
-    options: RunOptions
-    budget: Budget
-    policy: Policy
     reuse: str | None
     proofs: list[Finding]
+
+    @property
+    def assessed(self) -> list[Candidate]:
+        return self.candidates
 
 
 def assess(
@@ -72,6 +72,7 @@ def assess(
     price: Price | str | None = None,
     api_key_env: str | None = None,
     client: str | None = None,
+    text_tools: bool = False,
     timeout: float | None = None,
     model_options: Mapping[str, Any] | None = None,
     judge_model: str | None = None,
@@ -103,7 +104,7 @@ def assess(
     names = [models] if isinstance(models, str) else list(dict.fromkeys(models))
     if bool(names) == (panel is not None):
         raise InputError("give either --panel or --model, to say who is to be assessed.")
-    if panel and any((base_url, price, api_key_env, client, timeout, model_options)):
+    if panel and any((base_url, price, api_key_env, client, text_tools, timeout, model_options)):
         raise InputError(
             "a panel's routes, prices and options come from its candidates.csv. "
             "Set them there, or use --model."
@@ -112,6 +113,8 @@ def assess(
     loaded = load_panel(panel, seed) if panel is not None else None
     route = {"api_key_env": api_key_env, "timeout_seconds": timeout, "options": model_options}
     candidates = [named_candidate(name, base_url, price, client, **route) for name in names]
+    if text_tools:
+        candidates = [each.model_copy(update={"native_tools": False}) for each in candidates]
     if loaded:
         candidates = list(map(priced if dry_run else ready, loaded.candidates.values()))
         tasks = _as_recorded(tasks, loaded)
@@ -134,7 +137,7 @@ def assess(
     require_askable(tasks, candidates, options)
     settings = AssessmentSettings(
         suite=str(suite),
-        panel=None if panel is None else _findable(panel),
+        **(panel_fields(panel, loaded) if panel and loaded else {}),
         seed=seed,
         candidates=candidates,
         options=options,
@@ -157,15 +160,12 @@ def continue_assessment(
     folder: RunFolder, progress: Progress = silent, budget: Budget | Caps | None = None
 ) -> Assessment:
     """Make the trials that are missing. `budget` replaces the run's, or just the caps given."""
-    try:
-        settings = AssessmentSettings.model_validate(folder.settings)
-    except ValidationError as error:
-        raise InputError(f"{folder.path / 'run.json'} is damaged: {explain(error)}.") from None
+    settings = AssessmentSettings.of(folder)
     if not (folder.suite / "suite.json").exists():
         raise InputError(f"{folder.path} ended before its first call. Delete it and assess again.")
-    panel = load_panel(settings.panel, settings.seed) if settings.panel else None
+    panel = settings.load_panel()
     with folder.working() as store:
-        limits = Budget.model_validate(store.fact("budget", settings.budget))
+        limits = settings.budget_now(store)
         if isinstance(budget, Caps):
             limits = _with_caps(limits, budget, settings.candidates, settings.options)
         else:
@@ -179,30 +179,28 @@ def continue_assessment(
         runner = Runner(store, ledger, settings.options, panel and panel.recordings, progress)
         tasks = read_suite(folder.suite)
         stopped = block_on(runner.run("assessment", tasks, settings.candidates)).stopped
-        evaluation = load_evaluation(folder)
-        scores = domain_scores(evaluation.tasks, evaluation.trials)
-        agreement = panel and agree(scores, panel)
-        findings = [*settings.proofs, *examine(evaluation, settings.policy)]
-        result = Assessment(
-            run=str(folder.path),
-            candidates=tally(evaluation),
-            scores=scores,
-            agreement=agreement if agreement and agreement.targets else None,
-            spend=ledger.spend(),
-            findings=sorted(findings, key=lambda finding: not finding.blocks),
-            note=panel.note if panel else "",
-            stopped=stopped,
-        )
+        result = conclude(folder, settings, ledger, stopped)
         folder.save_result(result.model_dump(mode="json"))
     return result
 
 
-def _findable(panel: str | Path) -> str:
-    """A name that still finds the panel when the run is resumed from another folder."""
-    return (
-        panel
-        if isinstance(panel, str) and panel in builtins("panel")
-        else str(Path(panel).resolve())
+def conclude(
+    folder: RunFolder, settings: AssessmentSettings, ledger: Ledger, stopped: str | None
+) -> Assessment:
+    evaluation, panel = load_evaluation(folder), settings.panel
+    scores = domain_scores(evaluation.tasks, evaluation.trials)
+    agreement = panel and agree(scores, panel)
+    findings = [*settings.proofs, *examine(evaluation, settings.policy)]
+    return Assessment(
+        run=str(folder.path),
+        candidates=tally(evaluation),
+        scores=scores,
+        stages=breakdown(evaluation),
+        agreement=agreement if agreement and agreement.targets else None,
+        spend=ledger.spend(),
+        findings=sorted(findings, key=lambda finding: not finding.blocks),
+        note=panel.note if panel else "",
+        stopped=stopped,
     )
 
 

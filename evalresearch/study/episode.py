@@ -59,7 +59,7 @@ def continue_episode(
     ready: Callable[[dict[str, Any]], None] | None = None,
 ) -> Episode:
     """Do whatever is left. Starting an episode and resuming one are the same thing."""
-    settings = EpisodeSettings.model_validate(folder.settings)
+    settings = EpisodeSettings.of(folder)
     panel = settings.load_panel()
     with folder.working() as store:
         if budget:
@@ -122,7 +122,9 @@ def open_lab(
 def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:
     """Let the researcher work. If no suite comes of it, say why."""
     try:
-        researcher_from(settings.researcher, "run.json").research(assignment)
+        researcher = researcher_from(settings.researcher, "run.json")
+        researcher.begin(assignment.lab)
+        researcher.research(assignment)
         cause = "the researcher ended without freezing"
     except BudgetError as error:
         cause = str(error).removesuffix(".")

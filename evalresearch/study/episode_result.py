@@ -13,6 +13,7 @@ from evalresearch.study.baselines import Baselines, baselines
 from evalresearch.study.episode_settings import EpisodeSettings
 from evalresearch.study.rounds import Round, rounds
 from evalresearch.targets import Agreement, Panel, Scores, agree
+from evalresearch.tasks.agentic import Slice, breakdown
 
 
 class Frozen(Record):
@@ -37,6 +38,8 @@ class Episode(Record):
     agreement: Agreement
     baselines: Baselines
     candidates: dict[str, Tally]
+    stages: dict[str, list[Slice]] = {}
+    """By multi-turn family."""
     spend: dict[Wallet, Spend]
     findings: list[Finding]
     stopped: str | None = None
@@ -72,6 +75,7 @@ def conclude(
         agreement=agreement,
         baselines=baselines(panel, list(agreement.targets)),
         candidates=tally(evaluation),
+        stages=breakdown(evaluation),
         spend=ledger.spend(),
         findings=examine(evaluation, with_waivers(settings.policy, folder)) if suite else [],
         stopped=stopped,

@@ -5,53 +5,33 @@ from pathlib import Path
 from typing import Any
 
 from evalresearch.agents import load_researcher
-from evalresearch.audits import Policy, load_policy
-from evalresearch.budgets import Budget, load_budget
+from evalresearch.audits import load_policy
+from evalresearch.budgets import load_budget
 from evalresearch.core.candidates import Candidate
 from evalresearch.core.errors import InputError
 from evalresearch.core.files import read_text
-from evalresearch.core.records import Record, digest
-from evalresearch.core.settings import builtins
 from evalresearch.lab import Rules
 from evalresearch.lab.bench import MIN_TASKS
 from evalresearch.models import named_candidate, ready
 from evalresearch.runs import RunOptions
-from evalresearch.store import Store
+from evalresearch.study.run_settings import RunSettings, panel_fields
 from evalresearch.targets import Panel, load_panel
 from evalresearch.tasks import families
 
 
-class EpisodeSettings(Record):
-    """The `settings` of run.json. Files are copied in, so editing one later changes no run."""
-
-    panel_path: str
-    """A built-in name or a folder. Only the bank and the recordings are read from it again."""
+class EpisodeSettings(RunSettings):
     panel: Panel
-    bank_hash: str
     researcher: dict[str, Any]
     researcher_model: Candidate | None = None
     budget_name: str
-    budget: Budget
-    policy: Policy
-    seed: int
-    options: RunOptions = RunOptions()
     materials: dict[str, str] = {}
 
-    def load_panel(self) -> Panel:
-        """The panel as it was when the episode began, with its bank and recordings."""
-        if self.bank_hash == _NO_BANK:
-            return self.panel
-        source = load_panel(self.panel_path, self.seed)
-        if _bank_hash(source) != self.bank_hash:
-            raise InputError(
-                f"the tasks or responses of {self.panel_path} have changed since this run began. "
-                "Restore them, or start a new run."
-            )
-        return self.panel.model_copy(update={"bank": source.bank, "recordings": source.recordings})
+    @property
+    def assessed(self) -> list[Candidate]:
+        return list(self.panel.candidates.values())
 
-    def budget_now(self, store: Store) -> Budget:
-        """`resume --budget` may have replaced the budget that the episode began with."""
-        return Budget.model_validate(store.fact("budget", self.budget))
+    def load_panel(self) -> Panel:
+        return super().load_panel() or self.panel
 
 
 def prepare(
@@ -107,11 +87,7 @@ def prepare(
     loaded = loaded.model_copy(update={"candidates": candidates})
     _check(loaded)
     return EpisodeSettings(
-        panel_path=panel
-        if isinstance(panel, str) and panel in builtins("panel")
-        else str(Path(panel).resolve()),
-        panel=loaded,
-        bank_hash=_bank_hash(loaded),
+        **panel_fields(panel, loaded),
         researcher=chosen.model_dump(mode="json"),
         researcher_model=thinker,
         budget_name=Path(budget).stem,
@@ -161,12 +137,3 @@ def _check(panel: Panel) -> None:
             f"{panel.name} has no way to ask {mute[0]}. Give each candidate a `route` in "
             "candidates.csv, or add tasks.jsonl and responses.jsonl."
         )
-
-
-def _bank_hash(panel: Panel) -> str:
-    tasks = sorted(task.fingerprint for task in panel.bank.values())
-    grades = [(*key, r.verdict, len(r.text or "")) for key, r in sorted(panel.recordings.items())]
-    return digest([tasks, grades])[:16]
-
-
-_NO_BANK = digest([[], []])[:16]

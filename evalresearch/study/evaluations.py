@@ -5,22 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalresearch.core.calls import Usage, is_cut_off
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Evaluation, Origin
-from evalresearch.core.responses import Response
 from evalresearch.core.settings import builtins
 from evalresearch.core.suites import read_suite
 from evalresearch.core.tables import read_table
-from evalresearch.core.tasks import Task
-from evalresearch.core.trials import Outcome, Trial
 from evalresearch.formats.logs import read_logs
 from evalresearch.store import RunFolder
-from evalresearch.study.published import published_evaluation
+from evalresearch.study.published import PUBLISHED_PREFIX, published_evaluation, recorded_trial
 from evalresearch.targets import load_panel
 from evalresearch.targets.bank import find_table
-
-PUBLISHED_PREFIX = "erb:"
 
 
 def load(paths: Sequence[str | Path]) -> tuple[Evaluation, list[str]]:
@@ -76,7 +70,7 @@ def _load_ours(name: str | Path) -> Evaluation | None:
 
 
 def _holds_tasks(path: Path) -> bool:
-    if path.is_dir() or path.suffix.lower() in (".eval", ".json"):
+    if path.is_dir() or path.suffix.lower() == ".eval" or _is_json_object(path):
         return False
     try:
         first = next(read_table(path, ["id"], {"task_id": "id"}), None)
@@ -89,34 +83,22 @@ def _holds_tasks(path: Path) -> bool:
     )
 
 
+def _is_json_object(path: Path) -> bool:
+    """Other tools' JSON logs are objects and may be huge; a suite saved as JSON is an array."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".json" and b"[" not in file.read(64).partition(b"{")[0]
+
+
 def _recordings(name: str | Path) -> Evaluation:
     panel = load_panel(name)
     if not panel.bank:
         raise InputError(f"the panel {panel.name} has no tasks. Give a run, a suite or a log.")
     trials = [
-        _recorded_trial(candidate, panel.bank[id], response)
+        recorded_trial(candidate, panel.bank[id], response)
         for (candidate, id), response in panel.recordings.items()
     ]
     origins = dict.fromkeys((trial.candidate for trial in trials), Origin(path=str(name)))
     return Evaluation(panel.bank, trials, origins)
-
-
-def _recorded_trial(candidate: str, task: Task, response: Response) -> Trial:
-    graded: Outcome = "truncated" if is_cut_off(response.finish_reason) else "finished"
-    usage = None
-    if response.output_tokens is not None:
-        usage = Usage(input_tokens=response.input_tokens or 0, output_tokens=response.output_tokens)
-    return Trial(
-        candidate=candidate,
-        task_id=task.id,
-        outcome="ungraded" if response.verdict is None else graded,
-        cause="not_recorded" if response.verdict is None else "",
-        score=response.verdict,
-        text=response.text,
-        finish_reason=response.finish_reason,
-        usage=usage,
-        max_tokens=task.max_tokens,
-    )
 
 
 def _answers(table: Evaluation, suite: Evaluation) -> bool:

@@ -57,7 +57,7 @@ def _describe(path: Path) -> Listed:
         status="unfinished" if not result else "stopped" if result.get("stopped") else "done",
         kind=folder.kind,
         created=folder.created,
-        panel=result.get("panel") or Path(folder.settings.get("panel_path", "")).name or None,
+        panel=(folder.settings.get("panel") or {}).get("name"),
         researcher=folder.settings.get("researcher", {}).get("name"),
         usd=None if None in dollars or not result else sum(dollars),
         **(result.get("agreement") or {}).get("overall", {}),

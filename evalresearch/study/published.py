@@ -1,13 +1,16 @@
 """The five suites whose grades EvalResearchBench published, ready to audit and analyze."""
 
-from evalresearch.core.calls import is_cut_off
+from evalresearch.core.calls import Usage, is_cut_off
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.evaluation import Evaluation, Origin
+from evalresearch.core.responses import Response
 from evalresearch.core.settings import builtin_folder
+from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Outcome, Trial
 from evalresearch.targets.bank import read_bank
 from evalresearch.targets.names import Names
 
+PUBLISHED_PREFIX = "erb:"
 PUBLISHED = ("gpt-6-astra", "kimi-k3", "glm-5-3", "deepseek-v4-pro", "grok-4-7")
 
 
@@ -17,19 +20,25 @@ def published_evaluation(name: str) -> Evaluation:
     folder = builtin_folder("panel") / "erb-recorded" / "suites" / name
     candidates = Names("candidate")
     tasks, recordings = read_bank(folder, candidates, closed=False)
-    trials = []
-    for (candidate, task_id), response in recordings.items():
-        graded: Outcome = "truncated" if is_cut_off(response.finish_reason) else "finished"
-        trial = Trial(
-            candidate=candidate,
-            task_id=task_id,
-            outcome="ungraded" if response.verdict is None else graded,
-            cause="not_recorded" if response.verdict is None else "",
-            score=response.verdict,
-            finish_reason=response.finish_reason,
-            max_tokens=tasks[task_id].max_tokens,
-        )
-        trials.append(trial)
+    trials = [recorded_trial(name, tasks[id], reply) for (name, id), reply in recordings.items()]
     unpublished = ("question text", "replies", "token counts")
-    origin = Origin(tool="EvalResearchBench", path=f"erb:{name}", cannot_show=unpublished)
+    origin = Origin(tool="EvalResearchBench", path=PUBLISHED_PREFIX + name, cannot_show=unpublished)
     return Evaluation(tasks, trials, dict.fromkeys(candidates.known, origin))
+
+
+def recorded_trial(candidate: str, task: Task, response: Response) -> Trial:
+    graded: Outcome = "truncated" if is_cut_off(response.finish_reason) else "finished"
+    usage = None
+    if response.output_tokens is not None:
+        usage = Usage(input_tokens=response.input_tokens or 0, output_tokens=response.output_tokens)
+    return Trial(
+        candidate=candidate,
+        task_id=task.id,
+        outcome="ungraded" if response.verdict is None else graded,
+        cause="not_recorded" if response.verdict is None else "",
+        score=response.verdict,
+        text=response.text,
+        finish_reason=response.finish_reason,
+        usage=usage,
+        max_tokens=task.max_tokens,
+    )

@@ -15,9 +15,9 @@ from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record
 from evalresearch.core.suites import read_suite, suite_hash, write_suite
 from evalresearch.models.prices import listed_price, parse_price
+from evalresearch.runs import RunOptions
 from evalresearch.store import RunFolder
 from evalresearch.study.evaluations import load
-from evalresearch.study.provenance import candidates_behind, run_at
 from evalresearch.study.repairs import changes as edits
 from evalresearch.study.repairs.changes import Change
 from evalresearch.study.repairs.reruns import (
@@ -27,6 +27,7 @@ from evalresearch.study.repairs.reruns import (
     raised_caps,
     unfinished,
 )
+from evalresearch.study.stored import candidates_behind, run_at, settings_of
 
 # Findings that making the unfinished trials again puts right, with nothing else to be done first.
 _MET_BY_RERUNS = {"TR001", "TR002", "TR003", "TR005", "TR006", "BU002", "BU005"}
@@ -172,13 +173,11 @@ def _next_command(
 
 def _same_options(run: RunFolder) -> list[str]:
     """A stored reply is reused only for the same route and request."""
-    from evalresearch.runs import RunOptions
-
-    options = RunOptions.model_validate(run.settings.get("options", {}))
-    if panel := run.settings.get("panel"):
-        words = ["--panel", panel]
+    settings = settings_of(run)
+    options, models = settings.options, settings.assessed
+    if settings.panel:
+        words = ["--panel", settings.panel_path]
     else:
-        models = list(candidates_behind(run.path).values())
         words = [word for model in models for word in ("--model", model.name)]
         words += _route(models[0], "--")
         words += ["--client", client] if (client := models[0].client) else []

@@ -38,11 +38,11 @@ def resume(
     caps = Caps(usd=budget_usd, tokens=budget_tokens, calls=budget_calls)
     if caps.plain() and (budget or folder.kind == "episode"):
         raise InputError("single caps are for assessments without --budget. Give a budget file.")
+    raised = load_budget(budget) if budget else None
     if folder.kind == "assessment":
         from evalresearch.study.assess import continue_assessment
 
-        return continue_assessment(folder, progress, caps if caps.plain() else budget)
+        return continue_assessment(folder, progress, caps if caps.plain() else raised)
     from evalresearch.study.episode import continue_episode
 
-    raised = load_budget(budget) if budget else None
     return continue_episode(folder, progress, budget=raised, decision=approve or reject)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evalresearch.core.responses import Response, read_responses
 from evalresearch.core.suites import read_suite
+from evalresearch.core.tables import SUFFIXES
 from evalresearch.core.tasks import Task
 from evalresearch.targets.names import Names
 
@@ -11,8 +12,10 @@ Recordings = dict[tuple[str, str], Response]
 
 
 def find_table(folder: Path, stem: str) -> Path | None:
-    endings = (".csv", ".jsonl", ".csv.gz", ".jsonl.gz", ".tsv", ".xlsx")
-    return next((file for ending in endings if (file := folder / (stem + ending)).exists()), None)
+    """The table of this name, in any letter case and any format that we read."""
+    files = {file.name.lower(): file for file in sorted(folder.glob("*"))}
+    names = (stem + suffix + zipped for suffix in SUFFIXES for zipped in ("", ".gz"))
+    return next((files[name] for name in names if name in files), None)
 
 
 def read_bank(

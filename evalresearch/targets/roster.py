@@ -18,18 +18,20 @@ Entry = TypeVar("Entry", bound=Record)
 
 DEVELOPMENT_CANDIDATES = 4
 _SPLITS = {"dev": "development", "holdout": "sealed", "heldout": "sealed", "test": "sealed"}
-_PRICES = {f"usd_per_m_{field}": field for field in Price.model_fields} | {
-    "long_context_tokens": "long_context_tokens"
-}
+_PRICES = Price.model_fields.keys() - {"long_context_tokens"}
 
 
 def read_candidates(path: Path) -> Iterator[tuple[Row, Candidate]]:
     for row in _entries(path, "candidate", {"model": "candidate", "id": "candidate"}):
         words = ("client", "base_url", "api_key_env", "native_tools")
-        numbers = ("max_output_tokens", "reserve_output_tokens", "timeout_seconds")
+        counts = ("max_output_tokens", "reserve_output_tokens")
         fields: dict[str, Any] = {key: row.text(key) for key in words if key in row.cells}
-        fields |= {key: row.number(key) for key in numbers if key in row.cells}
-        price = {field: row.number(key) for key, field in _PRICES.items() if key in row.cells}
+        fields |= {key: row.count(key) for key in counts}
+        if (seconds := row.number("timeout_seconds")) is not None:
+            fields["timeout_seconds"] = seconds
+        price = {field: row.number(f"usd_per_m_{field}") for field in _PRICES}
+        price["long_context_tokens"] = row.count("long_context_tokens")
+        price = {field: value for field, value in price.items() if value is not None}
         options = parse_json(row.text("options", "{}"), f"{path}, line {row.line}: options")
         if "reasoning_effort" in row.cells and isinstance(options, dict):
             options["reasoning_effort"] = row.text("reasoning_effort")
@@ -49,7 +51,7 @@ def read_targets(path: Path) -> Iterator[tuple[Row, Target]]:
 
 def pick_development(names: list[str], count: int, seed: int, label: str) -> set[str]:
     """Depends on the names alone, so that neither row order nor any score can sway it."""
-    return set(Random(f"{seed}/{label}").sample(sorted(names), count))
+    return set(Random(f"{seed}/{name_key(label)}").sample(sorted(names, key=name_key), count))
 
 
 def _entries(path: Path, noun: str, aliases: dict[str, str]) -> Iterator[Row]:

@@ -160,7 +160,7 @@ def test_a_person_can_refuse_and_then_approve_the_freeze(research, tmp_path):
     assert evalresearch.resume(tmp_path / "run", approve=True).suite.tasks == 100
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 def test_a_stopped_researcher_resumes_without_paying_for_a_turn_again(tmp_path, provider, stop):
     def killing(body):
         child.send_signal(stop)
@@ -174,7 +174,7 @@ def test_a_stopped_researcher_resumes_without_paying_for_a_turn_again(tmp_path, 
     child = subprocess.Popen(
         [sys.executable, "-m", "evalresearch", "run", panel, *flags, "--out", run]
     )
-    assert child.wait(300) == (130 if stop == signal.SIGINT else -stop)
+    assert child.wait(300) == (130 if stop == signal.SIGTERM else -stop)
     episode = evalresearch.resume(run)
     assert episode.stopped is None
     assert (len(thinker.requests), episode.spend["researcher"].unknown.calls) == (5, 1)

@@ -9,8 +9,8 @@ from evalresearch.study.episode_settings import prepare
 
 
 @contextmanager
-def lab_on(panel, out, *, researcher="random", budget="erb"):
-    settings = prepare(panel, researcher, budget, "default", seed=0)
+def lab_on(panel, out, *, researcher="random", budget="erb", materials=()):
+    settings = prepare(panel, researcher, budget, "default", 0, materials)
     folder = create_episode(settings, out)
     with folder.working() as store:
         ledger = Ledger(store, settings.budget)

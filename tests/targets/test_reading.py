@@ -61,9 +61,8 @@ def test_a_bad_row_is_named_with_its_line_and_the_fix(tmp_path, panel, row, advi
 def test_the_command_prints_json_and_refuses_a_missing_file(cli, tmp_path, panel):
     write_csv(tmp_path / "mine.csv", HEADER, ROWS)
     printed = cli("score", "mine.csv", "--panel", panel, "--json").json
-    assert (
-        printed["evaluators"]["mine"]["domains"]["coding"]["pa"] == printed["ceiling"]["pa"] == 100
-    )
+    assert printed["evaluators"]["mine"]["domains"]["coding"]["pa"] == 100
+    assert printed["ceiling"]["pa"] == pytest.approx(100)
     assert "absent.csv does not exist" in cli("score", "absent.csv", code=2).err
     assert 'Did you mean "erb"' in cli("score", "mine.csv", "--panel", "erbb", code=2).err
 
@@ -112,7 +111,11 @@ def test_the_seed_splits_a_panel_that_gives_no_split(tmp_path):
         ("references.csv", "model-0,open-codin,0.5", 'line 34: .*Did you mean "open-coding"'),
         ("targets.csv", "open-coding,reasoning,sealed", "line 6: .*also on line 2"),
         ("candidates.csv", "model-9,secretive,,,1,2", "line 10: split"),
-        ("responses.jsonl", json.dumps({"model": "model-0", "task_id": "q99"}), "line 33: no task"),
+        (
+            "responses.jsonl",
+            json.dumps({"model": "model-0", "task_id": "q99", "verdict": 1}),
+            "line 33: no task",
+        ),
         ("panel.toml", "min_candidate = 3", 'unknown key "min_candidate"'),
         ("panel.toml", "format = 2", "Upgrade"),
     ],

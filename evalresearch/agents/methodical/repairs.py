@@ -49,7 +49,8 @@ def cost(job: Job) -> bool:
 
 def broken_tasks(job: Job) -> bool:
     """Replace repeated questions, those with a doubtful key, and those that crash their grader."""
-    doubted = [task_id for f in job.findings("KY", "DU") for task_id in f["tasks"]]
+    # Not KY001 to KY003: with four candidates, about half of their alarms are false.
+    doubted = [task_id for f in job.findings("KY004", "KY005", "DU") for task_id in f["tasks"]]
     ungraded = job.desk.use("read_trials", only="ungraded", limit=ALL, characters=0)["trials"]
     tasks = job.tasks()
     ids = [i for i in dict.fromkeys([*doubted, *(t["task_id"] for t in ungraded)]) if i in tasks]

@@ -67,10 +67,10 @@ def survey(job: Job, pay: bool = False) -> dict[str, Surveyed]:
 
 def _pilot_affordable(desk: Desk, ids: list[str], wallet: Result) -> None:
     for step, start in enumerate(range(0, len(ids), _SURVEY_STEP), 1):
-        result = desk.use("pilot", ids=ids[start : start + _SURVEY_STEP])
+        result = desk.attempt("pilot", ids=ids[start : start + _SURVEY_STEP])
         left = result["left"]["development"]
         used = max((1 - left[unit] / cap for unit, cap in wallet.items() if cap), default=0)
-        if result["stopped"] or used * (step + 1) / step > _SURVEY_SHARE:
+        if result.get("stopped") or used * (step + 1) / step > _SURVEY_SHARE:
             return
 
 

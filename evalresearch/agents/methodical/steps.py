@@ -1,13 +1,17 @@
 """The five steps. Each returns its changes to the graph's state."""
 
-from evalresearch.agents.desk import Result
+from evalresearch.agents.desk import ALL, Result
 from evalresearch.agents.methodical import repairs, selection, synthesis
 from evalresearch.agents.methodical.job import Job
 from evalresearch.agents.sampling import shares
 
 
 def draft(job: Job) -> Result:
-    """Take from the bank what it can give, and generate the rest."""
+    """Take from the bank what it can give and generate the rest, unless a draft was supplied."""
+    if given := job.desk.use("list_tasks", limit=ALL, characters=200)["tasks"]:
+        selection.survey(job, pay=True)
+        synthesis.adopt(job, given)
+        return {"tried": job.tried}
     banked = job.brief["bank"]["domains"]
     quotas = shares(job.size, job.brief["rules"]["required_domains"])
     if wanted := sum(quota for domain, quota in quotas.items() if domain in banked):

@@ -24,6 +24,14 @@ def fill(job: Job, domain: str, quota: int, reason: str = "") -> None:
             _generate(job, name, count, reason)
 
 
+def adopt(job: Job, tasks: list[Result]) -> None:
+    """Note where the dials stand in a draft that someone else generated."""
+    for task in tasks:
+        metadata = task.get("metadata")
+        if task["family"] in job.brief["families"] and isinstance(metadata, dict):
+            job.notes(task["family"])["difficulty"] = metadata.get("difficulty", _FIRST_DIFFICULTY)
+
+
 def retune(job: Job, family: str, stats: Result) -> bool:
     """Move a generated family's difficulty by bisection, if its score is far from the level."""
     notes, score = job.notes(family), stats["score"]

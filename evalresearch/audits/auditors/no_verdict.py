@@ -28,10 +28,12 @@ def no_verdict(case: Case) -> Iterator[Finding]:
     for hit in case.affected("ungraded", lambda trial: trial.cause not in _REPORTED_ELSEWHERE):
         causes = Counter(trial.cause for trial in hit.trials)
         why = listed([_CAUSES[cause] for cause in causes if cause in _CAUSES])
+        # A log that was written without its samples says nothing against the grader.
+        unlogged = set(causes) == {"not_recorded"} and hit.share > 1 - 1e-9
         yield found_in(
             case,
             hit,
-            case.policy.graders.severity(hit.share),
+            "note" if unlogged else case.policy.graders.severity(hit.share),
             f"{hit} trials have no grade, {hit.share:.1%} of the weight{': ' * bool(why)}{why}.",
             help="Choose questions whose grades were recorded, or quote the bounds."
             if set(causes) == {"not_recorded"}

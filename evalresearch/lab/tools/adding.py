@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeFloat, PositiveInt, ValidationError
 
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.files import parse_json
@@ -46,9 +46,15 @@ class AddFromBank(Adding):
     """Add tasks from the panel's bank."""
 
     ids: list[str] = Field(min_length=1)
+    weights: list[NonNegativeFloat] | None = None
 
     def run(self, bench: Bench) -> Result:
-        return _add(bench, find_tasks(self.ids, bench.panel.bank), {})
+        tasks = find_tasks(self.ids, bench.panel.bank)
+        if self.weights is not None:
+            if len(self.weights) != len(tasks):
+                raise InputError("give one weight for each distinct id, or no weights.")
+            tasks = [task.edited(weight=w) for task, w in zip(tasks, self.weights, strict=True)]
+        return _add(bench, tasks, {})
 
 
 class GenerateTasks(Adding):
@@ -104,7 +110,9 @@ def faults(bench: Bench, tasks: Sequence[Task]) -> dict[str, str]:
             found[task.id] = "its grader needs a judge and this run has none; use another grader"
         elif not bench.rules.recorded and (task.grader.kind == "recorded" or not task.prompt):
             found[task.id] = "a live candidate needs a prompt, and a grader other than `recorded`"
-    rest = [task for task in tasks if task.id not in found]
+    # A recording is what it is, and replaying it risks no money.
+    recorded = bench.panel.bank if bench.rules.recorded else {}
+    rest = [task for task in tasks if task.id not in found and task != recorded.get(task.id)]
     proofs = bench.worker.run(prove_tasks(rest, bench.options))
     return found | {
         task_id: "; ".join(problems) for task_id, problems in proofs.items() if problems

@@ -13,6 +13,7 @@ from evalresearch.graders import reread
 from evalresearch.lab.bench import Bench
 from evalresearch.lab.statistics import by_candidate, by_family
 from evalresearch.lab.tool import Result, Selecting, Tool, clip
+from evalresearch.lab.tools.adding import faults
 from evalresearch.runs import Batch
 
 
@@ -38,11 +39,14 @@ class Pilot(Selecting):
             if name not in known:
                 raise InputError(unknown_name("candidate", name, known))
         families: dict[str, list[Task]] = {}
-        for task in self.select(bench, bank_too=True):
-            families.setdefault(task.group, []).append(task)
+        selected, drafted = self.select(bench, bank_too=True), {task.id for task in bench.draft}
+        unproved = faults(bench, [task for task in selected if task.id not in drafted])
+        for task in selected:
+            if task.id not in unproved:
+                families.setdefault(task.group, []).append(task)
         tasks = [task for family in families.values() for task in family[: self.per_family]]
         if not tasks:
-            raise InputError("there is nothing to pilot. Add tasks first.")
+            raise InputError("there is nothing to pilot. Add tasks that pass their proof.")
         candidates = [known[name] for name in dict.fromkeys(self.candidates or known)]
         return tasks, bench.worker.queue(bench.runner.run("development", tasks, candidates))
 

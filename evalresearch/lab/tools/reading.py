@@ -1,5 +1,6 @@
 """Tools that only look: the brief, the user's materials, the bank and the draft."""
 
+import json
 from collections.abc import Sequence
 
 from pydantic import NonNegativeInt
@@ -11,6 +12,7 @@ from evalresearch.lab.bench import MIN_TASKS, Bench
 from evalresearch.lab.statistics import outline
 from evalresearch.lab.tool import Result, Selecting, Tool, clip
 from evalresearch.tasks import families
+from evalresearch.tasks.agentic import environment_schemas
 
 _GOAL = (
     "Build a small suite whose score in each domain matches that domain's target benchmarks, in "
@@ -49,8 +51,9 @@ class Brief(Tool):
                 }
                 for name, target in panel.targets.items()
             },
+            "draft_holds": outline(bench.draft),
             "bank": outline(list(panel.bank.values())),
-            "materials": [*bench.materials, "graders"],
+            "materials": [*bench.materials, "graders", "workspace"],
         }
         offered = () if rules.recorded else families().values()
         return brief | {
@@ -64,14 +67,15 @@ class Brief(Tool):
 
 class ReadMaterial(Tool):
     """Read a text that the brief lists under `materials`. `graders` describes every grader and
-    its settings."""
+    its settings; `workspace`, the `environment` that makes a task multi-turn."""
 
     material: str
     offset: NonNegativeInt = 0
 
     def run(self, bench: Bench) -> Result:
         guide = "\n\n".join(f"{kind}: {about}" for kind, about in graders.describe().items())
-        texts = {"graders": guide} | bench.materials
+        workspace = json.dumps(environment_schemas()["workspace"])
+        texts = {"graders": guide, "workspace": workspace} | bench.materials
         if self.material not in texts:
             raise InputError(unknown_name("material", self.material, texts))
         text, end = texts[self.material], self.offset + _PAGE

@@ -1,0 +1,1 @@
+"""Why a researcher failed, and how near its evaluator came to being finished."""
