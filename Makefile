@@ -4,13 +4,13 @@ BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: run local test check peers lock
+.PHONY: run local --researcher quick test check peers lock
 
 run: .venv/run.installed  ## One whole episode on recorded data. Needs no key.
 	$(BIN)/evalresearch run
 
 local: .venv/local.installed  ## One whole episode on six small models, downloaded on first use.
-	$(BIN)/evalresearch run local
+	$(BIN)/evalresearch run local --researcher quick
 
 test: .venv/dev.installed
 	$(BIN)/pytest -n auto $(ARGS)

@@ -1,40 +1,28 @@
 """Agents design LLM evaluations; the evaluations get examined.
 
-Each command is one function here. These names are the whole supported API; the modules behind
-them may change.
+Each command is one function here. These names, and those that docs/api.md lists for plug-ins, are
+the whole supported API.
 """
 
-from importlib import import_module
-from typing import Any
+from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-# Imported on first use, so that `evalresearch --help` pays for none of them.
+# Imported on first use, so that `evalresearch --help` pays for none of them. Type checkers and
+# editors read the same list in __init__.pyi.
 _HOMES = {
+    **{
+        name: f"study.{name}"
+        for name in (
+            *("assess", "resume", "grade", "list_runs", "serve"),
+            *("audit", "repair", "analyze", "score", "verify", "diagnose", "attribute"),
+            *("campaign", "compare", "predict"),
+            *("init", "doctor", "import_suite", "export", "sample", "add_target", "reconcile"),
+            "schema",
+        )
+    },
     "run": "study.episode",
-    "assess": "study.assess",
-    "resume": "study.resume",
-    "grade": "study.grade",
-    "score": "study.score",
-    "audit": "study.audit",
-    "repair": "study.repair",
-    "analyze": "study.analyze",
-    "compare": "study.compare",
-    "campaign": "study.campaign",
-    "predict": "study.predict",
-    "verify": "study.verify",
-    "diagnose": "study.diagnose",
-    "attribute": "study.attribute",
-    "add_target": "study.add_target",
-    "import_suite": "study.import_suite",
-    "sample": "study.sample",
-    "export": "study.export",
-    "list_runs": "study.list_runs",
-    "init": "study.init",
-    "doctor": "study.doctor",
-    "reconcile": "study.reconcile",
     "report": "reports",
-    "serve": "study.serve",
     "call_lab": "servers.client",
     "InputError": "core.errors",
     "Task": "core.tasks",
@@ -43,7 +31,11 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,23 +6,19 @@ A command's module imports the library inside its function, which keeps `--help`
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from evalresearch import __version__
 
-# By heading in the help. Each is the function `command` in the module of the same name.
-_COMMANDS = {
-    "Build and run": ["run", "assess", "resume", "grade", "list", "report"],
-    "Examine": ["audit", "repair", "analyze", "score", "verify", "diagnose", "attribute"],
-    "Compare researchers": ["campaign", "compare", "predict"],
-    "Outside agents": ["serve", "lab"],
-    "Files and set-up": [
-        "init", "doctor", "import", "export", "sample", "add-target", "reconcile", "schema",
-    ],
-}  # fmt: skip
+# In the order of the help. Each is the function `command` in the module of the same name.
+_COMMANDS = (
+    *("run", "assess", "resume", "grade", "list", "report"),
+    *("audit", "repair", "analyze", "score", "verify", "diagnose", "attribute"),
+    *("campaign", "compare", "predict", "serve", "lab"),
+    *("init", "doctor", "import", "export", "sample", "add-target", "reconcile", "schema"),
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -49,11 +45,9 @@ def _root(
         print(__version__)
 
 
-for _names in _COMMANDS.values():
-    for _name in _names:
-        if find_spec(_module := f"{__name__}.{_name.replace('-', '_')}"):
-            _command = import_module(_module)
-            app.command(_name, **getattr(_command, "SETTINGS", {}))(_command.command)
+for _name in _COMMANDS:
+    _module = import_module(f"{__name__}.{_name.replace('-', '_')}")
+    app.command(_name, **getattr(_module, "SETTINGS", {}))(_module.command)
 
 
 def main() -> None:

@@ -5,12 +5,13 @@ from typer import Argument, Option
 
 from evalresearch.cli import models
 from evalresearch.cli.assess import show_assessment
+from evalresearch.cli.campaign import show_campaign
 from evalresearch.cli.episode import show_episode
 from evalresearch.cli.terminal import AsJson, execute
 
 
 def command(
-    run: Annotated[Path, Argument(help="A run's folder.")],
+    run: Annotated[Path, Argument(help="A run's or a campaign's folder.")],
     budget: Annotated[
         str | None, Option(help="A budget to replace the run's. What is spent still counts.")
     ] = None,
@@ -37,4 +38,5 @@ def command(
 
 
 def _render(result: Any) -> None:
-    (show_episode if hasattr(result, "rounds") else show_assessment)(result)
+    shown: dict[str, Any] = {"Episode": show_episode, "Campaign": show_campaign}
+    shown.get(type(result).__name__, show_assessment)(result)

@@ -60,7 +60,7 @@ def command(
     Examples:
       evalresearch run                                  recorded data; needs no key
       evalresearch run --researcher random --seed 3
-      evalresearch run local                            six small models on this machine
+      evalresearch run local --researcher quick         six small models on this machine
       evalresearch run erb --researcher llm --researcher-model openai/gpt-5.5   spends money
     """
     options = {name: value for name, value in locals().items() if name != "as_json"}

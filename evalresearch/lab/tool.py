@@ -35,8 +35,11 @@ class Selecting(Tool):
     """For tools that act on some tasks. The filters that are given must all match."""
 
     ids: list[str] | None = None
+    """Only the tasks with these ids."""
     family: str | None = None
+    """Only this family's."""
     domain: str | None = None
+    """Only this domain's."""
 
     def select(self, bench: Bench, *, bank_too: bool = False) -> list[Task]:
         draft = {task.id: task for task in bench.draft}

@@ -14,7 +14,7 @@ _SYSTEM = """
 /etc/alternatives /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime /etc/mime.types
 /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/ssl/certs /etc/ssl/openssl.cnf
 /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
-/nix/store
+/etc/bash.bashrc /nix/store
 """
 
 

@@ -90,7 +90,13 @@ class RunFolder:
 
     def result(self) -> dict[str, Any] | None:
         file = self.path / "result.json"
-        return read_json(file) if file.exists() else None
+        if not file.exists():
+            return None
+        if not isinstance(result := read_json(file), dict) or "spend" not in result:
+            raise InputError(
+                f"{file} is damaged. `evalresearch resume {self.path}` writes it anew."
+            )
+        return result
 
     def save_result(self, result: dict[str, Any]) -> None:
         write_json(self.path / "result.json", result)

@@ -11,6 +11,7 @@ from evalresearch.store import RunFolder
 
 if TYPE_CHECKING:
     from evalresearch.study.assess import Assessment
+    from evalresearch.study.campaign import Campaign
     from evalresearch.study.episode_result import Episode
 
 
@@ -24,18 +25,24 @@ def resume(
     approve: bool = False,
     reject: str | None = None,
     progress: Progress = silent,
-) -> "Episode | Assessment":
-    """Do what is left of a run, paying for no finished call again.
+) -> "Episode | Assessment | Campaign":
+    """Do what is left of a run or a campaign, paying for no finished call again.
 
-    `budget` replaces the run's own; for an assessment, so do single caps. What was spent still
-    counts. `approve` or `reject`, with a reason, answers a freeze that waits for a person.
+    `budget` replaces the run's own; single caps replace an assessment's or a campaign's. What was
+    spent still counts. `approve` or `reject`, with a reason, answers a freeze that waits for a person.
     """
-    folder = RunFolder(run)
     if approve and reject:
         raise InputError("give --approve or --reject, not both.")
     if any(cap is not None and not cap >= 0 for cap in (budget_usd, budget_tokens, budget_calls)):
         raise InputError("a cap cannot be negative. Give 0 or more.")
     caps = Caps(usd=budget_usd, tokens=budget_tokens, calls=budget_calls)
+    if (Path(run) / "campaign.json").is_file():
+        from evalresearch.study.campaign import continue_campaign
+
+        if budget or approve or reject:
+            raise InputError("a campaign takes only --budget-usd, --budget-tokens, --budget-calls.")
+        return continue_campaign(Path(run), progress, caps)
+    folder = RunFolder(run)
     if caps.plain() and (budget or folder.kind == "episode"):
         raise InputError("single caps are for assessments without --budget. Give a budget file.")
     raised = load_budget(budget) if budget else None

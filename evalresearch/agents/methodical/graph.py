@@ -12,6 +12,7 @@ from evalresearch.agents.methodical import steps
 from evalresearch.agents.methodical.job import Job
 from evalresearch.agents.random import SIZE
 from evalresearch.agents.researcher import Assignment, Researcher
+from evalresearch.core.trials import Fraction
 from evalresearch.lab.bench import MIN_TASKS
 
 
@@ -29,6 +30,8 @@ class MethodicalResearcher(Researcher):
     size: int = Field(default=SIZE, ge=MIN_TASKS)
     rounds: NonNegativeInt = 4
     """The most rounds of repair. With 0 the first draft is frozen as it is."""
+    difficulty: Fraction = 0.1
+    """Where each family's dial starts. Easy tasks are cheap, so the search works upwards."""
     multi_turn: bool = False
     """Also draw on the multi-turn families, which cost many calls a task."""
 
@@ -36,7 +39,7 @@ class MethodicalResearcher(Researcher):
         def node(step: Callable[[Job], Result | None]) -> Any:
             def run(state: State) -> Result | None:
                 desk = Desk(assignment.lab, f"{step.__name__}/{state['round']}")
-                settings = (assignment.seed, self.size, self.multi_turn)
+                settings = (assignment.seed, self.size, self.difficulty, self.multi_turn)
                 return step(Job(desk, *settings, state["round"], deepcopy(state["tried"])))
 
             return run

@@ -13,6 +13,7 @@ class Job:
     desk: Desk
     seed: int
     size: int
+    difficulty: float
     multi_turn: bool
     round: int
     tried: dict[str, Any]

@@ -4,8 +4,6 @@ from evalresearch.agents.desk import Result
 from evalresearch.agents.methodical.job import Job
 from evalresearch.agents.sampling import shares
 
-_FIRST_DIFFICULTY = 0.1
-"""Easy tasks are cheap for any model, so the search starts low and works up."""
 _SATURATED, _FLOORED, _FAR = 0.95, 0.05, 0.3
 
 
@@ -29,7 +27,7 @@ def adopt(job: Job, tasks: list[Result]) -> None:
     for task in tasks:
         metadata = task.get("metadata")
         if task["family"] in job.brief["families"] and isinstance(metadata, dict):
-            job.notes(task["family"])["difficulty"] = metadata.get("difficulty", _FIRST_DIFFICULTY)
+            job.notes(task["family"])["difficulty"] = metadata.get("difficulty", job.difficulty)
 
 
 def retune(job: Job, family: str, stats: Result) -> bool:
@@ -85,7 +83,7 @@ def _retire(job: Job, family: str, domain: str, reason: str) -> bool:
 
 def _generate(job: Job, family: str, count: int, reason: str) -> None:
     notes = job.notes(family)
-    difficulty = notes.setdefault("difficulty", _FIRST_DIFFICULTY)
+    difficulty = notes.setdefault("difficulty", job.difficulty)
     # The lab rejects a question that the draft already has, so a second draw may be needed.
     for _ in range(5):
         notes["draws"] = notes.get("draws", 0) + 1

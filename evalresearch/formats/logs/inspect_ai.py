@@ -17,6 +17,7 @@ from evalresearch.formats.logs.log import (
     Json,
     Log,
     as_text,
+    exported_labels,
     family_in,
     number,
     output_cap,
@@ -155,15 +156,16 @@ def _task(sample: Json, source: str, grader: Spec, group_key: str | None) -> Tas
     if isinstance(target, list) and len(target) == 1:
         target = target[0]
     metadata = sample.get("metadata") or {}
+    family = as_text(metadata.get(group_key)) if group_key else family_in(metadata)
     return Task(
         id=str(sample["id"]),
         prompt=asked if isinstance(asked, str) else question_text(asked),
         # Any one of several keys is right, which one answer cannot say.
         answer="" if isinstance(target, list) else as_text(target),
         choices=sample.get("choices") or (),
-        family=as_text(metadata.get(group_key)) if group_key else family_in(metadata),
         source=source,
         grader=grader,
+        **{"family": family} | exported_labels(metadata),
     )
 
 

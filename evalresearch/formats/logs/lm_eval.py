@@ -21,6 +21,7 @@ from evalresearch.formats.logs.log import (
     Json,
     Log,
     as_text,
+    exported_labels,
     number,
     output_cap,
     prompt_text,
@@ -131,7 +132,8 @@ def _read_samples(log: Log, path: Path, subtask: str, config: Json, figure: str 
         read = _generated if isinstance(requests[0][1], dict) else _ranked
         question, reply = read(row, requests, metric, config)
         score = _score(row.get(metric))
-        log.tasks[id] = Task(id=id, family=subtask, source=subtask, **question)
+        labels = {"family": subtask} | exported_labels(row["doc"])
+        log.tasks[id] = Task(id=id, source=subtask, **labels, **question)
         # The prompt will not do, because each model's chat template changes it.
         log.contents[id] = as_text(row.get("doc_hash") or row["doc"])
         ending: Json = {"outcome": "finished", "score": score}

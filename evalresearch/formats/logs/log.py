@@ -135,6 +135,12 @@ def family_in(metadata: Json) -> str:
     return next((label for label in labels if isinstance(label, str)), "")
 
 
+def exported_labels(fields: Json) -> Json:
+    """The labels that a suite keeps through `evalresearch export`; none for anyone else's."""
+    ours = {"system", "domain", "family", "weight", "max_tokens"} <= fields.keys()
+    return {key: fields[key] for key in ("domain", "family", "weight")} if ours else {}
+
+
 def output_cap(*settings: Json | None) -> int | None:
     """From the first of these that sets one, under any of its usual names."""
     for each in filter(None, settings):

@@ -82,6 +82,7 @@ class RunGenerator(Adding):
     line, as for add_tasks. It has the standard library, 60 seconds, and no network."""
 
     source: str
+    """The program."""
 
     def run(self, bench: Bench) -> Result:
         _require_live(bench)

@@ -39,6 +39,7 @@ class Freeze(Tool):
     finding's code with a reason, which is published with the result."""
 
     waivers: list[Waiver] = []
+    """Such as [{"code": "TR001", "reason": "why it may stand"}]."""
 
     def run(self, bench: Bench) -> Result:
         bench.worker.wait()

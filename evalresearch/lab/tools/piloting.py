@@ -22,6 +22,7 @@ class Pilot(Selecting):
     whole draft; ids may also name tasks of the bank. No trial is paid for twice."""
 
     candidates: list[str] | None = None
+    """By default every development candidate."""
     per_family: PositiveInt | None = None
     """Pilot only the first so many tasks of each family."""
     background: bool = False
@@ -73,6 +74,7 @@ class ReadTrials(Selecting):
 
     candidate: str | None = None
     only: Literal["wrong", "right", "misread"] | Outcome | None = None
+    """Only trials of this sort."""
     offset: NonNegativeInt = 0
     limit: NonNegativeInt = 10
     characters: NonNegativeInt = 400

@@ -1,0 +1,30 @@
+from evalresearch.core.errors import InputError as InputError
+from evalresearch.core.tasks import Task as Task
+from evalresearch.reports import report as report
+from evalresearch.servers.client import call_lab as call_lab
+from evalresearch.study.add_target import add_target as add_target
+from evalresearch.study.analyze import analyze as analyze
+from evalresearch.study.assess import assess as assess
+from evalresearch.study.attribute import attribute as attribute
+from evalresearch.study.audit import audit as audit
+from evalresearch.study.campaign import campaign as campaign
+from evalresearch.study.compare import compare as compare
+from evalresearch.study.diagnose import diagnose as diagnose
+from evalresearch.study.doctor import doctor as doctor
+from evalresearch.study.episode import run as run
+from evalresearch.study.export import export as export
+from evalresearch.study.grade import grade as grade
+from evalresearch.study.import_suite import import_suite as import_suite
+from evalresearch.study.init import init as init
+from evalresearch.study.list_runs import list_runs as list_runs
+from evalresearch.study.predict import predict as predict
+from evalresearch.study.reconcile import reconcile as reconcile
+from evalresearch.study.repair import repair as repair
+from evalresearch.study.resume import resume as resume
+from evalresearch.study.sample import sample as sample
+from evalresearch.study.schema import schema as schema
+from evalresearch.study.score import score as score
+from evalresearch.study.serve import serve as serve
+from evalresearch.study.verify import verify as verify
+
+__version__: str
