@@ -7,7 +7,8 @@ from evalresearch.cli import models
 from evalresearch.cli.assess import show_assessment
 from evalresearch.cli.campaign import show_campaign
 from evalresearch.cli.episode import show_episode
-from evalresearch.cli.terminal import AsJson, execute
+from evalresearch.cli.report import execute_run
+from evalresearch.cli.terminal import AsJson
 
 
 def command(
@@ -34,7 +35,7 @@ def command(
     options = {name: value for name, value in locals().items() if name != "as_json"}
     from evalresearch.study.resume import resume
 
-    execute(lambda progress: resume(**options, progress=progress), _render, as_json)
+    execute_run(lambda progress: resume(**options, progress=progress), _render, as_json)
 
 
 def _render(result: Any) -> None:

@@ -5,7 +5,8 @@ from typer import Argument, Option
 
 from evalresearch.cli import models
 from evalresearch.cli.episode import show_episode
-from evalresearch.cli.terminal import AsJson, execute
+from evalresearch.cli.report import execute_run
+from evalresearch.cli.terminal import AsJson
 
 Panel = Annotated[str, Argument(help="A built-in panel or a folder; see `evalresearch list`.")]
 Budget = Annotated[str, Option(help="A built-in budget or a file.")]
@@ -67,4 +68,4 @@ def command(
     options["materials"] = materials or ()
     from evalresearch.study.episode import run
 
-    execute(lambda progress: run(**options, progress=progress), show_episode, as_json)
+    execute_run(lambda progress: run(**options, progress=progress), show_episode, as_json)

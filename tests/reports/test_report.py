@@ -1,0 +1,141 @@
+import html
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import evalresearch
+from evalresearch import InputError, report
+from evalresearch.audits import Case, Policy
+from evalresearch.core.calls import Message
+from evalresearch.reports import trials
+from evalresearch.reports.page import render
+from evalresearch.tasks.agentic import breakdown
+from tests.conftest import ROOT
+from tests.support.evaluations import reply, suite
+from tests.support.panels import sum_tasks, write_csv, write_jsonl
+from tests.support.provider import Provider
+
+LOGS = ROOT / "examples" / "logs"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def opening(result):
+    """The page above its first section."""
+    body = Path(result.report).read_text().partition("<main>")[2]
+    return html.unescape(body.partition("<section")[0])
+
+
+def test_the_paths_decide_the_kind_of_page(episodes, assessment):
+    shutil.copytree(assessment, "other")
+    wide = [[name, n / 20] for n, name in enumerate(evalresearch.audit("erb:kimi-k3").candidates)]
+    kinds = {
+        (episodes / "random",): "run",
+        (episodes,): "comparison",
+        (write_csv(Path("wide.csv"), ["model", "coding"], wide),): "comparison",
+        (assessment, "other"): "audit",
+        (write_csv(Path("grades.csv"), ["model", "item", "score"], [["a", "q", 1]]),): "audit",
+    }
+    assert {paths: report(*paths, out="page.html").kind for paths in kinds} == kinds
+
+
+def test_a_suite_alone_gets_no_verdict_on_scores():
+    [verdict] = report(ROOT / "examples" / "suite.jsonl").verdicts
+    assert (verdict.answer, verdict.uses) == ("unknown", [])
+
+
+def test_waivers_and_unread_files_are_in_plain_sight():
+    Path("policy.toml").write_text('[[waivers]]\ncode = "TR001"\nreason = "Brevity is tested."')
+    result = report(LOGS, "absent.eval", policy="policy.toml")
+    assert "Brevity is tested." in opening(result)
+    assert "absent.eval does not exist" in opening(result)
+    assert len(result.unreadable) == 1
+
+
+def test_a_comparison_gives_the_panels_caveat_and_the_reasons_for_waivers(episodes):
+    shutil.copytree(episodes, "runs")
+    file, header = Path("runs/methodical/result.json"), Path("runs/methodical/run.json")
+    saved, settings = json.loads(file.read_text()), json.loads(header.read_text())
+    saved["findings"][0] |= {"severity": "error", "waiver": "It cannot be helped."}
+    settings["settings"]["panel"]["note"] = "These models are made up."
+    file.write_text(json.dumps(saved))
+    header.write_text(json.dumps(settings))
+    for path in ("runs", "runs/methodical"):
+        page = opening(report(path))
+        assert "It cannot be helped." in page
+        assert "These models are made up." in page
+
+
+def test_a_lead_that_could_be_chance_names_no_winner():
+    [verdict] = report("published").verdicts
+    assert verdict.headline == "gpt-6-astra has the highest Score, but its lead could be chance."
+
+
+def test_a_run_killed_before_its_freeze_still_has_a_page(episodes):
+    shutil.copytree(episodes / "methodical", "run", ignore=shutil.ignore_patterns("suite", "res*"))
+    result = report("run")
+    assert result.report == str(Path("run", "report.html"))
+    assert "the run is unfinished" in opening(result)
+    assert "First draft" in Path(result.report).read_text()
+
+
+def test_only_an_earlier_report_is_overwritten():
+    assert report(LOGS) == report(LOGS)
+    Path("notes.html").write_text("mine")
+    with pytest.raises(InputError, match="is not a report"):
+        report(LOGS, out="notes.html")
+    assert Path("notes.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("paths", "options", "message"),
+    [
+        ((), {}, "give a run"),
+        (("absent",), {}, "absent does not exist"),
+        ((LOGS,), {"kind": "run"}, "takes one run"),
+        ((LOGS,), {"kind": "compare"}, 'Did you mean "comparison"'),
+        ((LOGS,), {"leave_out": ["a"]}, "--leave-out needs --kind comparison"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(paths, options, message):
+    with pytest.raises(InputError, match=message):
+        report(*paths, **options)
+    assert not list(Path().iterdir())
+
+
+def test_only_the_longest_texts_are_shortened_to_fit(monkeypatch):
+    monkeypatch.setattr(trials, "MOST_CHARACTERS", 5_000)
+    texts = ["a" * 900, "b" * 3_000, "c" * 9_000]
+    replies = [reply(1, f"q{n}", text=text) for n, text in enumerate(texts)]
+    packed = trials.pack(Case(suite([{}] * 3, replies), Policy()))
+    assert (packed.shortened, packed.limit) == (2, 2_000)
+
+
+def test_multi_turn_tasks_show_their_stages():
+    turns = (Message(role="user", content="Go."),)
+    played = [reply(0, stages={"locate": 1, "repair": 0.25}, transcript=turns)]
+    stages = breakdown(suite([{"environment": "workspace"}], played))
+    page = render("sections/stages.html", stages=stages)
+    assert "<th>locate</th><th>repair</th>" in page
+    assert "<td>1.00</td><td>0.25</td>" in page
+
+
+def test_a_run_links_its_page_and_outlives_a_failure_to_write_it(cli):
+    tasks = write_jsonl(Path("sums.jsonl"), sum_tasks(6))
+    page = Path("run", "report.html")
+    with Provider() as provider:
+        route = ("--model", "m", "--base-url", provider.url)
+        stopped = cli("assess", tasks, *route, "--budget-calls", 2, "--out", "run", code=3)
+        assert f"Report: {page}" in stopped.out
+        assert "the run is unfinished" in page.read_text()
+        page.write_text("mine")
+        resumed = cli("resume", "run", "--budget-calls", 9, "--json")
+    assert resumed.json["candidates"]["m"]["finished"] == 6
+    assert "warning: no new report" in resumed.err
+    written = cli("report", "run", "--out", "pages/new.html", "--json").json
+    assert (written["kind"], written["verdicts"][0]["answer"]) == ("run", "yes")
