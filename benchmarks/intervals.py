@@ -142,9 +142,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--repeats", type=int, default=1000)
+    parser.add_argument("--world", type=Path, help="try only this recorded panel")
+    parser.add_argument("--size", type=int, default=13, help="candidates drawn from --world")
     options = parser.parse_args()
     print("| World | Candidates | True Score | Covered | Difference covered | Plain percentiles |")
     print("| --- " * 6 + "|")
+    if path := options.world:
+        over_candidates(path.name, *recorded_world(path), options.size, options.repeats)
+        return
     worlds = {
         "Like `erb`: 14 targets with gaps, a weak suite": (World(14, 3, 0.25, 1.2, 1), 13),
         "6 targets with gaps, a strong suite": (World(6, 3, 0.25, 0, 0.2), 13),

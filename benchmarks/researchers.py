@@ -2,7 +2,7 @@
 
 python benchmarks/researchers.py [SHARED] [--out runs/researchers] [--workers N]
 
-It continues where it was interrupted, and only prints once everything is done.
+It continues where it was interrupted.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def show(board) -> None:
     header("Difference", "On", "By", "Over seeds", "Over candidates", "Verdict")
     for each in board.differences:
         evidence = (
-            f"{span(e)}, p {e.p_corrected:.3f}" for e in (each.over_seeds, each.over_candidates)
+            f"{span(e)}, p {e.p_corrected:.2g}" for e in (each.over_seeds, each.over_candidates)
         )
         measure = "Score" if each.measure == "score" else "PA"
         row(

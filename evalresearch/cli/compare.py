@@ -142,7 +142,8 @@ def _show_differences(board: "Board", every_pair: bool) -> None:
     if not (every := board.differences):
         return
     held = sum(each.verdict != "not shown" for each in every)
-    heading(f"{held} of {len(every)} differences hold after correcting for their number")
+    alone = sum((each.over_seeds or each.over_candidates).p <= 0.05 for each in every)
+    heading(f"Of {len(every)} differences, {alone} hold singly and {held} after correction")
     seeded = any(each.over_seeds for each in every)
     ranked = sorted(
         every, key=lambda d: (d.verdict == "not shown", (d.over_seeds or d.over_candidates).p)

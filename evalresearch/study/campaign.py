@@ -132,14 +132,7 @@ def _recall(folder: Path) -> tuple[Caps, Episodes]:
     runs = [folder / Path(name).name for name in header.episodes]
     if gone := next((run for run in runs if not RunFolder.holds_run(run)), None):
         raise InputError(f"{gone} is missing. Run the campaign from its file to make it again.")
-    return header.total, {run: _settings(run) for run in runs}
-
-
-def _settings(run: Path) -> EpisodeSettings:
-    try:
-        return EpisodeSettings.model_validate(RunFolder(run).settings)
-    except ValidationError as error:
-        raise InputError(f"{run / 'run.json'} is damaged: {explain(error)}.") from None
+    return header.total, {run: EpisodeSettings.of(RunFolder(run)) for run in runs}
 
 
 def _carry_on(
@@ -180,7 +173,8 @@ def _carry_on(
 def _check(total: Caps, episodes: Episodes) -> None:
     for run, settings in episodes.items():
         if RunFolder.holds_run(run):
-            before, now = _settings(run).model_dump(mode="json"), settings.model_dump(mode="json")
+            before = EpisodeSettings.of(RunFolder(run)).model_dump(mode="json")
+            now = settings.model_dump(mode="json")
             if changed := [key for key in now if now[key] != before[key]]:
                 raise InputError(
                     f"{run} began with another {changed[0]}. Restore it, give the changed one a "

@@ -1,8 +1,10 @@
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
+import dask
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -79,15 +81,19 @@ def local(file):
     return evalresearch.campaign(file, out=file.parent / "local", workers=2)
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(
-        n_workers=2,
+def loopback_cluster(workers):
+    return LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as started:
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with loopback_cluster(2) as started:
         yield started
 
 
@@ -138,6 +144,7 @@ def test_a_changed_researcher_is_not_mixed_with_its_earlier_runs(file, local):
         ("researchers.random", "researchers.randon", 'Did you mean "random"'),
         ("researchers.larger", 'researchers."../up"', "should match pattern"),
         ("usd = 500", "usd = 100", r"may take \$220.00, and the total has \$100.00"),
+        ("researchers.random", "researchers.manual", "waits for a person"),
         ("usd = 500", "", "is empty"),
         ("seeds = 2", "seeds = 0", "seeds"),
         ("seeds = 2", 'seeds = 2\nbudgets = ["open.toml"]', r"no `usd` under \[development\]"),
@@ -207,6 +214,31 @@ def test_ctrl_c_brings_a_clusters_work_home(cluster, tmp_path):
         result = evalresearch.campaign(tmp_path / "out", scheduler=cluster.scheduler_address)
     assert (result.stopped, result.spend.unknown.calls) == (None, 0)
     assert provider.requests <= CALLS + 4
+
+
+def test_an_episode_that_no_worker_began_costs_no_share(file, tmp_path):
+    def impatient(label, done, total):
+        if label == "Episodes":
+            raise KeyboardInterrupt
+
+    with loopback_cluster(0) as empty, pytest.raises(KeyboardInterrupt):
+        address = empty.scheduler_address
+        evalresearch.campaign(file, out=tmp_path, scheduler=address, progress=impatient)
+    assert evalresearch.campaign(tmp_path, dry_run=True).spend.usd == 0
+
+
+def test_a_lost_scheduler_costs_only_the_share_that_was_out(file, tmp_path):
+    with loopback_cluster(0) as empty:
+
+        def close(*_):
+            while not empty.scheduler.tasks and empty.status.name == "running":
+                time.sleep(0.05)
+            empty.close()
+
+        address = empty.scheduler_address
+        with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+            result = evalresearch.campaign(file, out=tmp_path, scheduler=address, progress=close)
+    assert (result.spend.usd, len(result.unfinished)) == (220, 4)
 
 
 def test_a_task_that_dask_runs_again_cannot_spend_its_share_twice(cluster, tmp_path):

@@ -4,7 +4,7 @@ import io
 import tarfile
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,12 +12,16 @@ from evalresearch import __version__
 from evalresearch.core.errors import InputError
 from evalresearch.store import RunFolder
 from evalresearch.study.campaigns.pool import LostError
-from evalresearch.study.campaigns.worker import work
+from evalresearch.study.campaigns.worker import INTERRUPTED, work
 
 try:
     from distributed import Client, Event, Queue
 except ImportError:
     raise InputError("--scheduler needs Dask: pip install 'evalresearch[cluster]'") from None
+
+_POLL_SECONDS = 0.1
+Outcome = tuple[str | None, bytes]
+"""What went wrong, and the run's folder."""
 
 
 class Cluster:
@@ -29,42 +33,61 @@ class Cluster:
                 f"no Dask scheduler answers at {scheduler}: {error}. Check the address."
             ) from None
         self._workers = workers
+        self._interrupted = False
         self._stop = Event(f"evalresearch-stop-{uuid4()}", self._client)
 
     def size(self) -> int:
         """Asked afresh each time, as a batch queue's workers come and go."""
-        with suppress(OSError):
-            return self._workers or max(1, sum(self._client.nthreads().values()))
-        return 1
+        if not self._workers and self._client.status == "running":
+            with suppress(OSError):
+                return max(1, int(sum(self._client.nthreads().values())))
+        return self._workers or 1
 
     def attempt(self, run: Path) -> str | None:
-        # Dask runs a lost task again by itself. Only the first run finds the ticket, so only one
-        # can spend the share.
-        ticket = f"evalresearch-ticket-{uuid4()}"
+        if self._client.status != "running":
+            return "the scheduler was lost before it began."
         packed = _pack(run)
         try:
-            tickets = Queue(ticket, self._client)
-            tickets.put(__version__)
-            key = f"episode-{run.name}-{uuid4().hex}"
-            outcome = self._client.submit(_visit, ticket, self._stop.name, packed, key=key).result()
-            tickets.close()
-        except Exception as error:  # Whatever it was, the worker may have begun to spend.
+            problem, packed = self._send(run.name, packed)
+        except LostError:
+            raise
+        except Exception as error:  # Whatever it was, a worker may have begun to spend.
             raise LostError(f"the cluster failed with {error!r}") from None
-        if outcome is None:
-            raise LostError("its worker was lost")
-        problem: str | None = outcome[0]
-        _replace(run, outcome[1])
+        _replace(run, packed)
         return problem
 
+    def _send(self, name: str, packed: bytes) -> Outcome:
+        """Dask runs a lost task again by itself, so a share goes only to whoever takes its ticket.
+
+        If we can take the ticket back, nothing has been spent and nothing will be.
+        """
+        ticket = f"evalresearch-{name}-{uuid4().hex}"
+        with closing(Queue(ticket, self._client)) as tickets:
+            tickets.put(__version__)
+            task = self._client.submit(_visit, ticket, self._stop.name, packed, key=ticket)
+            while not task.done():
+                time.sleep(_POLL_SECONDS)
+                if self._interrupted and tickets.get(batch=True):
+                    task.cancel()
+                    return INTERRUPTED, packed
+            if task.status == "error" and tickets.get(batch=True):
+                cause = f"no worker could begin it: {task.exception()!r}."
+                return f"{cause} Check that each has evalresearch installed.", packed
+            outcome: Outcome | None = task.result()
+        if outcome is None:
+            raise LostError("its worker was lost")
+        return outcome
+
     def interrupt(self) -> None:
-        with suppress(OSError):
+        self._interrupted = True
+        if self._client.status == "running":
             self._stop.set()
 
     def close(self) -> None:
         self._client.close()
 
 
-def _visit(ticket: str, stop: str, packed: bytes) -> tuple[str | None, bytes] | None:
+def _visit(ticket: str, stop: str, packed: bytes) -> Outcome | None:
     """What a Dask worker runs. None if the share was handed out before."""
     if not (versions := Queue(ticket).get(batch=True)):
         return None

@@ -62,6 +62,8 @@ def dispatch(
                 problems |= {run: problem} if problem else {}
     finally:
         pool.interrupt()
+        if running:
+            progress("Stopping (Ctrl-C again forfeits their shares)", 0, len(running))
         threads.shutdown()
 
 

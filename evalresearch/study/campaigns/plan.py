@@ -113,7 +113,11 @@ def _arms(file: CampaignFile, folder: Path, panel: str) -> Iterator[EpisodeSetti
         # The base's prompt has been read in by now, and would win over a file named here.
         unread = {"prompt": ""} if "prompt_file" in overrides else {}
         merged = arm.researcher | unread | overrides | {"name": name}
+        if isinstance(start := overrides.get("start"), str):
+            merged["start"] = str((folder / start).resolve())
         researcher = researcher_from(merged, f"researchers.{name}").resolved(folder.resolve())
+        if researcher.kind == "command" and not merged["command"]:
+            raise InputError(f"{name} waits for a person to start its agent. Give it a `command`.")
         researcher.check(contender.researcher_model)
         arm = arm.model_copy(update={"researcher": researcher.model_dump(mode="json")})
         require_bounded(arm, file.total)

@@ -53,17 +53,21 @@ class Processes:
     def attempt(self, run: Path) -> str | None:
         with self._lock:
             if self._interrupted:
-                return "it was interrupted."
-            process = self._idle.pop() if self._idle else None
-            if process is None or process.poll() is not None:
-                process = self._start()
-            assert process.stdin and process.stdout
-            with suppress(BrokenPipeError):
-                print(json.dumps(str(run.resolve())), file=process.stdin, flush=True)
+                return worker.INTERRUPTED
+            idle = self._idle.pop() if self._idle else None
+            process = idle if idle and idle.poll() is None else self._start()
+        assert process.stdin and process.stdout
+        # Until it has its order, a worker can die without costing a share.
+        if process is not idle and not process.stdout.readline():
+            return f"its worker could not start (status {process.wait()})."
+        with self._lock, suppress(BrokenPipeError):
+            if self._interrupted:
+                return worker.INTERRUPTED
+            print(json.dumps(str(run.resolve())), file=process.stdin, flush=True)
         if not (answer := process.stdout.readline()):
             # One that obeyed an interruption before it could answer has left its ledger in order.
             if process.wait() == 0:
-                return "it was interrupted."
+                return worker.INTERRUPTED
             raise LostError(f"its worker died with status {process.returncode}")
         self._idle.append(process)
         problem: str | None = json.loads(answer)

@@ -13,11 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
-from evalresearch.budgets import Budget
 from evalresearch.core.errors import InputError
 from evalresearch.core.progress import Progress, silent
 from evalresearch.store import RunFolder
 from evalresearch.study.episode import continue_episode
+from evalresearch.study.episode_settings import EpisodeSettings
+
+INTERRUPTED = "it was interrupted."
 
 
 def work(run: Path, progress: Progress = silent) -> str | None:
@@ -25,9 +27,9 @@ def work(run: Path, progress: Progress = silent) -> str | None:
     try:
         folder = RunFolder(run)
         # The share was cut to this budget, so one that `resume` has raised since must not apply.
-        continue_episode(folder, progress, budget=Budget.model_validate(folder.settings["budget"]))
+        continue_episode(folder, progress, budget=EpisodeSettings.of(folder).budget)
     except KeyboardInterrupt:
-        return "it was interrupted."
+        return INTERRUPTED
     except (InputError, OSError) as error:
         return str(error)
     except Exception as error:
@@ -53,6 +55,7 @@ def main() -> None:
     with suppress(KeyboardInterrupt, BrokenPipeError):
         listener = threading.Thread(target=listen, daemon=True)
         listener.start()
+        print("ready", file=answers, flush=True)
         while listener.is_alive():
             print(json.dumps(work(Path(runs.get()))), file=answers, flush=True)
 

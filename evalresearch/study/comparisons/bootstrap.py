@@ -18,7 +18,7 @@ _TINY = 1e-12
 
 def draw_weights(candidates: int, seed: int, draws: int = DRAWS) -> Array:
     """How often each candidate counts: once in the first row, as resampled in the others."""
-    drawn = np.random.default_rng(seed).multinomial(
+    drawn = np.random.default_rng(abs(seed)).multinomial(
         candidates, [1 / candidates] * candidates, draws
     )
     return np.vstack([np.ones(candidates), drawn])

@@ -18,8 +18,9 @@ from evalresearch.study.assess import Assessment, AssessmentSettings
 from evalresearch.study.comparisons.result import Apart
 from evalresearch.study.episode_result import Episode
 from evalresearch.study.episode_settings import EpisodeSettings
-from evalresearch.study.evaluations import PUBLISHED_PREFIX
 from evalresearch.study.list_runs import find_runs
+from evalresearch.study.published import PUBLISHED_PREFIX
+from evalresearch.study.run_settings import RunSettings
 from evalresearch.targets import Panel, Scores, load_panel, read_scores
 
 EVERY_PUBLISHED = "published"
@@ -37,7 +38,7 @@ class Entry:
     traits: dict[str, str]
     """What must be equal for entries of one name to be averaged, each as it would be shown."""
     seed: int | None = None
-    settings: EpisodeSettings | None = None
+    settings: RunSettings | None = None
     episode: Episode | None = None
     cost_to_build: Cost | None = None
     cost_to_run: Cost | None = None
@@ -118,7 +119,7 @@ def read_run(path: Path) -> Entry | Apart:
 
 
 def _read_episode(folder: RunFolder) -> Entry | Apart:
-    settings = EpisodeSettings.model_validate(folder.settings)
+    settings = EpisodeSettings.of(folder)
     name, run = settings.researcher["name"], str(folder.path)
     episode = Episode.model_validate(saved) if (saved := folder.result()) else None
     if episode is None or cut_short(episode):
@@ -147,7 +148,7 @@ def _read_episode(folder: RunFolder) -> Entry | Apart:
 
 
 def _read_assessment(folder: RunFolder) -> Entry | Apart:
-    settings = AssessmentSettings.model_validate(folder.settings)
+    settings = AssessmentSettings.of(folder)
     name, run = suite_name(Path(settings.suite)), str(folder.path)
     if settings.panel is None:
         return Apart(name=name, run=run, reason="it assessed named models, which have no targets.")
@@ -160,6 +161,7 @@ def _read_assessment(folder: RunFolder) -> Entry | Apart:
         settings.panel,
         result.scores,
         traits={"kind": "assessed", "rest": f"#{suite_hash(read_suite(folder.suite))}"},
+        settings=settings,
         cost_to_run=total([result.spend["assessment"]]),
         findings=result.findings,
     )

@@ -73,15 +73,15 @@ def match(entries: Sequence[Entry], leave_out: Collection[str]) -> tuple[Panel, 
 def matched_baselines(entries: Sequence[Entry], matched: Panel) -> tuple[Baselines, list[str]]:
     """With a note if the random baseline could not be measured on the matched panel."""
     sizes = {name: len(row) for name, row in matched.references.items()}
-    source = entries[0].panel
-    if first := next((entry for entry in entries if entry.episode), None):
-        assert first.episode and first.settings
-        measured = {name: target.n for name, target in first.episode.agreement.targets.items()}
+    first = min(entries, key=lambda entry: (entry.episode is None, entry.settings is None))
+    if first.episode and not matched.published_random:
         # Loading a large panel's recordings again would take longer than all the rest.
-        if measured == sizes and not matched.published_random:
+        own = first.episode.agreement.targets
+        if sizes == {name: len(first.panel.references[name]) for name in own}:
             return first.episode.baselines, []
-        with suppress(InputError):
-            source = first.settings.load_panel()
+    source = first.panel
+    with suppress(InputError):
+        source = (first.settings and first.settings.load_panel()) or source
     whole = matched.model_copy(update={"bank": source.bank, "recordings": source.recordings})
     if len(matched.targets) < len(source.targets):
         whole = whole.model_copy(update={"published_random": {}})

@@ -28,7 +28,8 @@ class Estimate:
     def p(self) -> Array:
         """Two-sided, against zero."""
         size = np.where(np.abs(self.value) > TIE, np.abs(self.value), 0)
-        return 2 * stdtr(np.asarray(self.freedom, float), -size / np.maximum(self.error, 1e-300))
+        tail = stdtr(np.asarray(self.freedom, float), -size / np.maximum(self.error, 1e-300))
+        return np.asarray(2 * tail)
 
 
 def mean_over_seeds(runs: Array) -> Estimate:
