@@ -1,29 +1,42 @@
-"""Measure `predict`'s held-out error and coverage, on the runs that researchers.py has made.
+"""Measure `predict`'s held-out error and coverage on the recorded panels.
 
-python benchmarks/predict.py [runs/researchers]
+python benchmarks/predict.py [SHARED] [--seeds 10]
+
+The suites are the ones that the researcher `random` draws, with their recorded grades.
 """
 
 import argparse
 from pathlib import Path
 
-import evalresearch
-from evalresearch.study.calibration import pooled
+import numpy as np
+
+from evalresearch.study.baselines import random_scores
+from evalresearch.study.calibration import leave_one_out, pooled
+from evalresearch.targets import agree, load_panel
+
+
+def checks(panel, seeds):
+    for scores in random_scores(panel, seeds):
+        for name in agree(scores, panel).targets:
+            target, references = panel.targets[name], panel.references[name]
+            measured = scores[target.domain]
+            x, y = np.transpose([(measured[c], references[c]) for c in references if c in measured])
+            yield leave_one_out(x, y, bounded=target.scale != "elo")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="?", type=Path, default=Path("runs/researchers"))
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
+    parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
-    print("| Panel | Suites by | Error | Uncalibrated | With no suite | Covered | Width |")
+    print("| Panel | Predictions | Error | Uncalibrated | With no suite | Covered | Width |")
     print("| --- " * 7 + "|")
-    for campaign in sorted(file.parent for file in options.runs.glob("*/campaign.json")):
-        for researcher in ("random", "methodical"):
-            runs = [next(campaign.glob(f"{researcher}_*_{seed}")) for seed in range(options.seeds)]
-            check = pooled(evalresearch.predict(run).check for run in runs)
-            errors = check.error, check.raw_error, check.blind_error
-            cells = [*(f"{error:.3f}" for error in errors), f"{check.coverage:.1%}"]
-            print(f"| `{campaign.name}` | {researcher} | {' | '.join(cells)} | {check.width:.2f} |")
+    for path in ("erb-recorded", *(options.shared / "recorded" / n for n in ("zeroeval", "bfcl"))):
+        panel = load_panel(path)
+        check = pooled(checks(panel, options.seeds))
+        errors = (f"{e:.3f}" for e in (check.error, check.raw_error, check.blind_error))
+        cells = [f"{check.predictions:,}", *errors, f"{check.coverage:.1%}", f"{check.width:.2f}"]
+        print(f"| `{panel.name}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What an evaluator's Score and PA should be read against."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from evalresearch.agents.random import SIZE
@@ -7,7 +8,7 @@ from evalresearch.agents.sampling import stratified
 from evalresearch.core.evaluation import domain_scores
 from evalresearch.core.records import Record, digest
 from evalresearch.core.trials import Trial
-from evalresearch.targets import Figures, Panel, agree
+from evalresearch.targets import Figures, Panel, Scores, agree
 from evalresearch.targets.agreement import average
 from evalresearch.targets.ceiling import Ceiling, ceiling
 
@@ -64,7 +65,12 @@ def _measure(panel: Panel, targets: list[str]) -> Baselines:
 
 
 def _random(panel: Panel) -> Figures | None:
-    """Read straight from the recordings: it is no part of the episode, so no wallet pays."""
+    mean = average(agree(scores, panel).overall for scores in random_scores(panel, RANDOM_DRAWS))
+    return None if mean.score is None else mean
+
+
+def random_scores(panel: Panel, seeds: int) -> Iterator[Scores]:
+    """Of random suites, straight from the recordings: no episode has them, so no wallet pays."""
     bank = [
         task.model_dump(include={"id", "domain", "source"})
         for task in panel.bank.values()
@@ -79,8 +85,6 @@ def _random(panel: Panel) -> Figures | None:
             if (response := panel.recordings.get((name, task_id)))
         ]
 
-    draws = []
-    for seed in range(RANDOM_DRAWS):
+    for seed in range(seeds):
         trials = (trial for task in stratified(bank, seed)[:SIZE] for trial in recorded(task["id"]))
-        draws.append(agree(domain_scores(panel.bank, trials), panel).overall)
-    return mean if (mean := average(draws)).score is not None else None
+        yield domain_scores(panel.bank, trials)
