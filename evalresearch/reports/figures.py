@@ -44,8 +44,8 @@ def targets(measured: Measured) -> list[Json]:
 def leaderboards(case: Case) -> list[Json]:
     """The whole suite's, then each domain's if there are several."""
     everything = [(name, case.tallies[name], own) for name, own in case.by_candidate.items()]
-    boards = [("All domains", everything)]
-    if len(case.cells_by_domain) > 1:
+    boards = [("All domains", everything)] if _comparable(case) else []
+    if len(case.cells_by_domain) > 1 or not boards:
         boards += [
             (domain, [(cell.candidate, cell.tally, cell.trials) for cell in cells])
             for domain, cells in case.cells_by_domain.items()
@@ -55,6 +55,11 @@ def leaderboards(case: Case) -> list[Json]:
         rows = [_place(case, *entry) for entry in entries if entry[1].score is not None]
         result.append({"label": label, "rows": sorted(rows, key=lambda row: -row["value"])})
     return [board for board in result if board["rows"]]
+
+
+def _comparable(case: Case) -> bool:
+    """Logs of different tasks may be audited together, and their overall scores rank nothing."""
+    return len(case.cells) == len(case.tallies) * len({cell.domain for cell in case.cells})
 
 
 def _place(case: Case, name: str, tally: Tally, trials: Sequence[Trial]) -> Json:
@@ -85,7 +90,8 @@ def frontier(case: Case) -> Json | None:
     }
     every = [trial for trials in scored.values() for trial in trials]
     priced = all(t.usd is not None for t in every) and any(t.usd for t in every)
-    if len(scored) < 2 or not (priced or all(trial.usage for trial in every)):
+    costed = priced or all(trial.usage for trial in every)
+    if len(scored) < 2 or not costed or not _comparable(case):
         return None
     points: list[Json] = [
         {

@@ -22,6 +22,7 @@ Answer = Literal["yes", "partly", "no", "unknown"]
 GOOD = {"score": 80, "pa": 90}
 ROUGH = {"score": 50, "pa": 75}
 _LEVEL_GAP = 0.1
+_SIGNS = {"score": "", "pa": "%"}
 _GUIDES = {"yes": "a good guide", "partly": "a rough guide", "no": "no guide"}
 
 
@@ -61,14 +62,15 @@ def judge(
 ) -> Verdict:
     faults = [finding for finding in findings if finding.severity != "note"]
     fixes = [*_repairs(faults), *(_misses(case, measured) if measured else ())]
-    errors = _names([finding for finding in faults if finding.blocks])
+    errors = len({finding.code for finding in faults if finding.blocks})
+    found_errors = f"the audit found {counted(errors, 'serious fault')}."
     answer: Answer
     if not any(trial.completed for trial in case.trials):
         answer, headline = "unknown", "There are no scores: only the questions were checked."
         if unfinished:
             headline = "There are no scores yet: the run is unfinished."
         elif errors:
-            answer, headline = "no", f"There are no scores. First fix: {errors}."
+            answer, headline = "no", f"There are no scores, and {found_errors}"
         return Verdict(headline=headline, answer=answer, fixes=fixes)
     quoting = _quoting(case, findings)
     uses = [quoting, *_separating(case, findings)]
@@ -78,7 +80,7 @@ def judge(
     if unfinished:
         answer, headline = "no", "Do not rely on these scores yet: the run is unfinished."
     elif errors:
-        answer, headline = "no", f"Do not rely on these scores yet. First fix: {errors}."
+        answer, headline = "no", f"Do not rely on these scores yet: {found_errors}"
     elif measured:
         answer, headline = _standing_in(uses[0].answer, uses[1].answer)
     elif quoting.answer == "yes":
@@ -108,7 +110,7 @@ def agreement_uses(
         value, unseen = getattr(overall, measure), getattr(sealed, measure)
         answer = rate(measure, overall, sealed)
         reason = opening.format(value)
-        reason += "." if unseen is None else f" ({unseen:z.1f} on sealed targets)."
+        reason += "." if unseen is None else f" ({unseen:z.1f}{_SIGNS[measure]} on sealed targets)."
         reason += _against(known, measure, value) if known else ""
         # A domain's figure includes development targets, so it cannot excuse a fall on sealed ones.
         if answer == rate(measure, overall):
@@ -122,15 +124,15 @@ def agreement_uses(
 def _against(known: Baselines, measure: str, value: float) -> str:
     rivals = {"random questions": known.random, "price alone": known.price}
     better = [
-        f"{name} ({other:.1f})"
+        f"{name} ({other:.1f}{_SIGNS[measure]})"
         for name, figures in rivals.items()
         if (other := getattr(figures, measure, None)) is not None and other > value + 0.05
     ]
     if better:
         return f" It is beaten by {listed(better)}."
     best, ceiling = (getattr(f, measure, None) for f in (known.best_published, known.ceiling))
-    published = "" if best is None else f" The best published evaluator has {best:.1f}."
-    return published + ("" if ceiling is None else f" The ceiling for any suite is {ceiling:.1f}.")
+    marks = {"The best published evaluator has": best, "The ceiling for any suite is": ceiling}
+    return "".join(f" {k} {v:.1f}{_SIGNS[measure]}." for k, v in marks.items() if v is not None)
 
 
 def fault_name(code: str, kind: str) -> str:
@@ -157,7 +159,8 @@ def _quoting(case: Case, findings: Sequence[Finding]) -> Use:
     faults = [finding for finding in findings if finding.severity != "note"]
     errors = [f for f in faults if f.blocks]
     waived = [f for f in faults if f.waiver]
-    warnings = [f for f in faults if not f.blocks and not f.waiver]
+    codes = {f.code for f in errors}
+    warnings = [f for f in faults if f.code not in codes and not f.waiver]
     parts = {"Errors": errors, "Waived but not cured": waived, "Warnings": warnings}
     reason = " ".join(f"{label}: {_names(some)}." for label, some in parts.items() if some)
     unchecked = (finding.message for finding in findings if finding.code == "ME007")

@@ -14,7 +14,7 @@ from evalresearch.reports.page import render
 from evalresearch.tasks.agentic import breakdown
 from tests.conftest import ROOT
 from tests.support.evaluations import reply, suite
-from tests.support.panels import sum_tasks, write_csv, write_jsonl
+from tests.support.panels import MODELS, ability, live_panel, sum_tasks, write_csv, write_jsonl
 from tests.support.provider import Provider
 
 LOGS = ROOT / "examples" / "logs"
@@ -74,6 +74,18 @@ def test_a_comparison_gives_the_panels_caveat_and_the_reasons_for_waivers(episod
 def test_a_lead_that_could_be_chance_names_no_winner():
     [verdict] = report("published").verdicts
     assert verdict.headline == "gpt-6-astra has the highest Score, but its lead could be chance."
+
+
+def test_a_clear_lead_from_one_run_each_is_only_partly_trusted():
+    rows = [
+        [name, model, "coding", 0.4 + slope * (ability(model) - 0.5) + 0.01 * (n % 3)]
+        for name, slope in (("right", 0.4), ("reversed", -0.4))
+        for n, model in enumerate(MODELS)
+    ]
+    table = write_csv(Path("scores.csv"), ["evaluator", "candidate", "domain", "score"], rows)
+    [verdict] = report(table, panel=live_panel(Path("panel"))).verdicts
+    assert [use.answer for use in verdict.uses] == ["partly", "yes", "yes"]
+    assert verdict.fixes[0].subject == "Add seeds"
 
 
 def test_a_run_killed_before_its_freeze_still_has_a_page(episodes):

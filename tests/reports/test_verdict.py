@@ -48,7 +48,7 @@ def test_two_candidates_within_noise_cannot_be_told_apart():
 def test_an_error_heads_the_page_and_a_waiver_does_not_cure_it():
     marks = {"a": "1" * 60 + "0" * 40, "b": "1" * 50 + "T" * 30 + "0" * 20}
     found = verdict(marks)
-    assert found.headline == "Do not rely on these scores yet. First fix: truncated replies."
+    assert found.headline == "Do not rely on these scores yet: the audit found 1 serious fault."
     assert "b could score 0.50 to 0.80" in found.uses[0].reason
     waived = verdict(marks, Policy().waiving(Waiver(code="TR001", reason="the cap is the point")))
     assert (waived.answer, answers(waived)) == ("partly", ["partly", "no"])
@@ -75,7 +75,7 @@ def test_low_scores_from_cut_offs_are_not_blamed_on_hard_tasks():
 
 def test_fitting_the_development_targets_alone_earns_no_trust():
     found = verdict(scoring(LEVELS), development=LEVELS, sealed=[0.4, 0.3, 0.2, 0.7, 0.6, 0.5])
-    assert "80.0% of model pairs as they do (60.0 on sealed targets)" in found.uses[0].reason
+    assert "80.0% of model pairs as they do (60.0% on sealed targets)" in found.uses[0].reason
     assert found.uses[0].answer == "no"
 
 
@@ -89,6 +89,13 @@ def test_the_interval_is_wilsons_and_repeats_do_not_narrow_it():
     again = [trial.model_copy(update={"repeat": 1}) for trial in once]
     [board] = leaderboards(Case(suite([{}] * 10, once + again), Policy()))
     assert board["rows"][0]["line"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
+
+
+def test_candidates_asked_in_different_domains_are_not_ranked_together():
+    trials = [reply(1, "q0", "a", usd=1), reply(0, "q1", "b", usd=2)]
+    case = Case(suite([{"domain": "easy"}, {"domain": "hard"}], trials), Policy())
+    assert [board["label"] for board in leaderboards(case)] == ["easy", "hard"]
+    assert frontier(case) is None
 
 
 def test_the_weight_curve_starts_with_the_heaviest_question():
