@@ -4,6 +4,7 @@ One thread does all the work, since the engine spreads each batch over the cores
 """
 
 import asyncio
+import ctypes
 import os
 import time
 from collections import deque
@@ -59,12 +60,19 @@ def _serve() -> None:
             model = _load(converted(jobs[0].model))
             if jobs := _batch(model, jobs):
                 model.decode(jobs)
+                _release_memory()
     except Exception as error:  # Whatever the engine throws, no caller may be left waiting.
         for job in jobs:
             job.end(ProviderError(str(error), fatal=isinstance(error, InputError)))
     for job in _waiting.copy():
         if job.reply.done():
             _waiting.remove(job)
+
+
+def _release_memory() -> None:
+    """glibc keeps what each model's thread has freed, which grows to gigabytes over a run."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _batch(model: Model, jobs: list[Job]) -> list[Job]:

@@ -37,6 +37,8 @@ def converted(model: str, progress: Progress = silent) -> Path:
         raise InputError(f"{model} runs locally, which needs: pip install 'evalresearch[local]'")
     # Read when the libraries load. Threads that spin while they wait crawl on a shared machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # MKL keeps every buffer that it frees, and a growing batch frees one of each size.
+    os.environ.setdefault("MKL_DISABLE_FAST_MM", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = cache / "evalresearch" / f"models-v{FORMAT}" / _folder_name(model)

@@ -29,7 +29,7 @@ def resume(
     """Do what is left of a run or a campaign, paying for no finished call again.
 
     `budget` replaces the run's own; single caps replace an assessment's or a campaign's. What was
-    spent still counts. `approve` or `reject`, with a reason, answers a freeze that waits for a person.
+    spent still counts. `approve` or `reject`, with a reason, answers a freeze that waits.
     """
     if approve and reject:
         raise InputError("give --approve or --reject, not both.")
