@@ -50,8 +50,16 @@ class Desk:
                 *claims,
             ],
             limitations=[
-                {"text": f"{f['message']} {why[code]}", "events": cited, "codes": [code]}
+                {
+                    "text": f"{_place(f)}: {f['message']} {why[code]}",
+                    "events": cited,
+                    "codes": [code],
+                }
                 for code, f in sorted(remaining.items())
             ],
         )
         self.use("freeze", waivers=[{"code": c, "reason": why[c]} for c in review["blocking"]])
+
+
+def _place(finding: Result) -> str:
+    return ", ".join(filter(None, (finding["candidate"], finding["domain"]))) or "The suite"

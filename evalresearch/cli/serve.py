@@ -5,7 +5,8 @@ from typer import Option
 
 from evalresearch.cli import models, run
 from evalresearch.cli.episode import show_episode
-from evalresearch.cli.terminal import AsJson, execute, warn
+from evalresearch.cli.report import execute_run
+from evalresearch.cli.terminal import AsJson, warn
 
 
 def command(
@@ -58,4 +59,4 @@ def command(
     options["ready"] = (lambda opened: warn(json.dumps(opened))) if as_json else None
     from evalresearch.study.serve import serve
 
-    execute(lambda progress: serve(**options, progress=progress), show_episode, as_json)
+    execute_run(lambda progress: serve(**options, progress=progress), show_episode, as_json)

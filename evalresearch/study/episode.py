@@ -78,7 +78,7 @@ def continue_episode(
                     progress,
                     model=model,
                     connect=partial(_connect, model, store, ledger) if model else None,
-                    hidden=(folder.path, Path(settings.panel_path)),
+                    hidden=(folder.path, Path(settings.panel_path), *_neighbours(folder)),
                     unsafe=settings.options.unsafe_no_sandbox,
                     ready=ready,
                 )
@@ -117,6 +117,11 @@ def open_lab(
         materials=settings.materials,
     )
     return Lab(bench)
+
+
+def _neighbours(folder: RunFolder) -> list[Path]:
+    """The runs beside this one, as in a campaign, hold sealed results too."""
+    return [header.parent for header in folder.path.parent.glob("*/run.json")]
 
 
 def _research(settings: EpisodeSettings, assignment: Assignment) -> str | None:

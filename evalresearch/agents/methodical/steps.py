@@ -44,7 +44,9 @@ def freeze(job: Job) -> None:
     if (score := job.audit["agreement"]["score"]) is not None:
         text = f"Its Score on the few development candidates is {score:.1f}, which is noisy."
         claims.append({"text": text, "events": [job.audit["event"]], "figure": round(score, 1)})
-    reasons = {"": f"No repair that I know cured it in {job.round} rounds."}
+    reasons = {
+        "": "None of the repairs that were tried cured it." if job.round else "It was not repaired."
+    }
     if job.tried["spent"]:
         reasons[""] = "Pilots were stopped before it could be repaired."
     elif job.brief["rules"]["recorded"]:
