@@ -13,6 +13,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from evalresearch.agents import researcher_from
 from evalresearch.budgets import Spend
 from evalresearch.core.costs import Caps, Cost
 from evalresearch.core.errors import InputError
@@ -174,6 +175,10 @@ def _check(total: Caps, episodes: Episodes) -> None:
     for run, settings in episodes.items():
         if RunFolder.holds_run(run):
             before = EpisodeSettings.of(RunFolder(run)).model_dump(mode="json")
+            # Read again, so that a setting added by a later release takes its default in both.
+            before["researcher"] = researcher_from(before["researcher"], run).model_dump(
+                mode="json"
+            )
             now = settings.model_dump(mode="json")
             if changed := [key for key in now if now[key] != before[key]]:
                 raise InputError(

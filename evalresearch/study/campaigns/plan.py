@@ -59,7 +59,7 @@ class CampaignFile(Record):
     total: Caps
     options: Options = Options()
 
-    @field_validator("seeds", mode="before")
+    @field_validator("seeds", mode="before", json_schema_input_type=int | list[int])
     @classmethod
     def _counted(cls, seeds: Any) -> Any:
         return list(range(seeds)) if type(seeds) is int else seeds
