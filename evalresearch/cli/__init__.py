@@ -3,8 +3,8 @@
 A command's module imports the library inside its function, which keeps `--help` quick.
 """
 
+import gc
 import signal
-import sys
 from importlib import import_module
 from typing import Annotated
 
@@ -53,4 +53,9 @@ for _name in _COMMANDS:
 def main() -> None:
     # Schedulers stop a job with SIGTERM, which should be as harmless as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(app(prog_name="evalresearch"))
+    # Records pile up by the thousand and hold no cycles, so frequent collection only wastes time.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        app(prog_name="evalresearch")
+    finally:
+        gc.freeze()  # Or the interpreter would walk them all once more on its way out.

@@ -10,7 +10,7 @@ from evalresearch.cli.findings import show_candidates, show_findings
 from evalresearch.cli.report import execute_run
 from evalresearch.cli.spend import COST_COLUMNS, cost_cells, show_spend
 from evalresearch.cli.stages import show_stages
-from evalresearch.cli.terminal import AsJson, figure, heading, say, table
+from evalresearch.cli.terminal import AsJson, execute, figure, heading, say, table
 from evalresearch.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,7 +77,8 @@ def command(
     arguments["models"] = models or ()
     from evalresearch.study.assess import assess
 
-    execute_run(
+    # A script that wants JSON may assess many times over, and can ask `report` for the page.
+    (execute if as_json else execute_run)(
         lambda progress: assess(**arguments, model_options=_parse(option), progress=progress),
         show_assessment,
         as_json,

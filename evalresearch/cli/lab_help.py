@@ -61,8 +61,8 @@ Exit status: 0 done; 2 refused, with `error` saying why and the draft unchanged;
 deadline or a provider `stopped` the work.
 
 Calls take turns, and a pilot can take many minutes. If your shell gives up on one, it still goes on
-and later calls wait for it. To avoid that, pilot with --background and call wait-pilot only once
-audit shows "pilot_running": false. Review and freeze also wait for pilots.
+and later calls wait for it. To avoid that, pilot with --background: wait-pilot returns within 100
+seconds, with "pilot_running" if it has to be called again. Review and freeze also wait for pilots.
 
 Tools:"""
 

@@ -93,6 +93,7 @@ class ConstraintsSettings(Record):
     starts_with: str = ""
     ends_with: str = ""
     case: Literal["lower", "upper"] | None = None
+    """Either "lower" or "upper", for every letter."""
     pattern: str = ""
     """A regular expression that must be found in the reply."""
     partial: bool = False

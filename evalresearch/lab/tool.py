@@ -65,7 +65,7 @@ def find_tasks(ids: list[str], known: Mapping[str, Task]) -> list[Task]:
 
 def clip(text: str, length: int) -> str:
     """Keep both ends, since a reply's answer is at its end."""
-    if len(text) <= length:
+    if len(text) <= length + 20:  # The mark would be longer than what it stands for.
         return text
     return f"{text[: length // 2]} […{len(text) - length} characters…] {text[-length // 2 :]}"
 

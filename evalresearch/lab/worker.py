@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -38,9 +38,9 @@ class Worker:
     def busy(self) -> bool:
         return not all(future.done() for future in self._queued)
 
-    def wait(self) -> None:
-        for future in self._queued:
-            future.result()
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether all that was queued has ended."""
+        return not wait(self._queued, seconds).not_done
 
     def close(self) -> None:
         """Cancel what is left and let it settle its reservations."""

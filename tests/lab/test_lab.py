@@ -75,6 +75,24 @@ def test_a_background_pilot_is_collected_later(lab, provider):
     assert provider.requests == 8
 
 
+def test_waiting_for_a_slow_pilot_gives_up_without_stopping_it(lab, provider):
+    provider.latency_seconds = 1
+    use(lab, "add_tasks", tasks=sum_tasks(1))
+    use(lab, "pilot", background=True)
+    assert use(lab, "wait_pilot", seconds=0)["pilot_running"]
+    assert use(lab, "wait_pilot")["families"]["sums"]["trials"] == provider.requests == 4
+
+
+def test_tasks_are_replaced_all_together_or_not_at_all(lab):
+    use(lab, "add_tasks", tasks=sum_tasks(3))
+    first, second = sum_tasks(2, max_tokens=99)
+    assert "nothing" in refusal(
+        lab, "add_tasks", tasks=[first, second | {"answer": ""}], replace=True
+    )
+    assert use(lab, "add_tasks", tasks=[first, second], replace=True)["tasks"] == 3
+    assert [task["max_tokens"] for task in use(lab, "list_tasks")["tasks"]] == [64, 99, 99]
+
+
 def test_a_generator_runs_in_the_sandbox(lab, tmp_path):
     program = f"import json\nfor task in {sum_tasks(3)!r}: print(json.dumps(task))"
     assert use(lab, "run_generator", source=program)["added"] == 3

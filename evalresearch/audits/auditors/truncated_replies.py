@@ -25,5 +25,6 @@ def truncated_replies(case: Case) -> Iterator[Finding]:
         lambda trial: trial.cause not in (HIDDEN, INFERRED),
         "were cut off at {cap}",
         proved=True,
-        help="Raise max_tokens and rerun these trials, or ask for a shorter answer.",
+        help="Raise max_tokens and rerun these trials, or ask for a shorter answer. Read a few "
+        "first: no cap cures a reply that loops.",
     )

@@ -33,13 +33,24 @@ class Adding(Tool):
 class AddTasks(Adding):
     """Add tasks that you wrote. Each needs id, prompt, answer and domain, and should have
     family, max_tokens and grader (a name, or an object with `kind` and settings; default `exact`).
-    Optional: weight, choices, system, and solution, a whole correct reply where the answer alone
-    is not one. A task is accepted only if its answer passes its grader and wrong replies fail."""
+    Optional: weight, system, choices (shown after the prompt, lettered from A), and solution, a
+    whole correct reply where the answer alone is not one. A task is accepted only if its answer
+    passes its grader and wrong replies fail."""
 
     tasks: list[dict[str, Any]] = Field(min_length=1)
+    replace: bool = False
+    """Let them take the place of tasks with the same ids."""
 
     def run(self, bench: Bench) -> Result:
-        return _add_written(bench, self.tasks)
+        if not self.replace:
+            return _add_written(bench, self.tasks)
+        ids, before = {str(task.get("id")) for task in self.tasks}, len(bench.draft)
+        bench.draft = [task for task in bench.draft if task.id not in ids]
+        removed = before - len(bench.draft)
+        result = _add_written(bench, self.tasks)
+        if result["rejected"]:
+            raise InputError(f"nothing was replaced: {json.dumps(result['rejections'])}")
+        return result | {"removed": removed}
 
 
 class AddFromBank(Adding):
@@ -147,7 +158,7 @@ def _add(bench: Bench, tasks: list[Task], rejected: dict[str, str]) -> Result:
     fresh = []
     for task in tasks:
         if task.id in ids:
-            rejected[task.id] = "that id is taken; change that task with edit_tasks"
+            rejected[task.id] = "that id is taken; add_tasks has `replace`"
         elif asked.setdefault(question(task), task.id) != task.id:
             rejected[task.id] = f"it repeats the question of {asked[question(task)]}"
         else:
@@ -156,7 +167,8 @@ def _add(bench: Bench, tasks: list[Task], rejected: dict[str, str]) -> Result:
     failed = faults(bench, fresh)
     added = [task for task in fresh if task.id not in failed]
     rejected |= failed
-    examples = dict(list(rejected.items())[:10])
+    one_of_each = {reason: task_id for task_id, reason in reversed(rejected.items())}
+    examples = {task_id: reason for reason, task_id in list(reversed(one_of_each.items()))[:10]}
     if not added:
         raise InputError(f"no task was added. {len(rejected)} rejected: {json.dumps(examples)}")
     bench.draft = [*bench.draft, *added]

@@ -14,7 +14,8 @@ from evalresearch.targets import agree
 
 class Agreement(Tool):
     """Score and PA of the piloted draft on the development candidates and targets. With so few
-    candidates the figures are noisy: match the targets' level, and do not chase their order."""
+    candidates the figures are noisy: match the targets' level, and do not chase their order.
+    Score is 100 × correlation × level_and_spread, which is 1 when means and spreads match."""
 
     def run(self, bench: Bench) -> Result:
         evaluation = Evaluation({task.id: task for task in bench.draft}, bench.trials(bench.draft))
@@ -24,7 +25,11 @@ class Agreement(Tool):
         return {
             **agreement.overall.model_dump(),
             "noisy": True,
-            "domain_scores": scores,
+            "domain_scores": {
+                domain: {name: round(score, 4) for name, score in row.items()}
+                for domain, row in scores.items()
+            },
+            "references": bench.panel.references,
             "targets": {name: t.model_dump(include=shown) for name, t in agreement.targets.items()},
             "excluded": agreement.excluded,
         }
@@ -32,7 +37,8 @@ class Agreement(Tool):
 
 class Audit(Tool):
     """Examine the draft and its pilots for truncation, cost, lopsided weights, broken graders,
-    suspect keys, duplicates and saturation. Each finding says how to repair it."""
+    suspect keys, duplicates and saturation. Each finding says how to repair it. Only the worst two
+    of a code are listed, and `with_this_code` counts them all."""
 
     full: bool = False
     """Every finding with all its tasks and figures, and not only the worst of each code."""
@@ -57,7 +63,7 @@ class Audit(Tool):
 
 class Project(Tool):
     """What assessing the draft on the whole panel should cost, beside the caps. Pilots make the
-    estimate better."""
+    estimate better. A sealed candidate is assumed to cost `allowance` times a known one."""
 
     def run(self, bench: Bench) -> Result:
         projection = bench.evaluation().projection
@@ -78,5 +84,7 @@ def worst(findings: Sequence[Finding]) -> list[Result]:
         seen[finding.code] += 1
         if seen[finding.code] <= (1 if finding.severity == "note" else 2):
             brief = finding.model_dump(exclude={"evidence", "consequence"}, exclude_none=True)
-            shown.append(brief | {"tasks": list(finding.tasks[:8]), "alike": counts[finding.code]})
+            shown.append(
+                brief | {"tasks": list(finding.tasks[:8]), "with_this_code": counts[finding.code]}
+            )
     return shown

@@ -4,12 +4,12 @@ from concurrent.futures import Future
 from itertools import chain, zip_longest
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evalresearch.core.errors import InputError, ProviderError, unknown_name
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Outcome, Trial
-from evalresearch.graders import reread
+from evalresearch.graders import render_prompt, reread
 from evalresearch.lab.bench import Bench
 from evalresearch.lab.statistics import by_candidate, by_family
 from evalresearch.lab.tool import Result, Selecting, Tool, clip
@@ -31,7 +31,7 @@ class Pilot(Selecting):
     def run(self, bench: Bench) -> Result:
         tasks, batch = self.start(bench)
         if self.background:
-            return {"started": len(tasks)}
+            return {"started": len(tasks), "trials_stored": len(bench.trials(tasks))}
         return _outcome(bench, tasks, batch.result())
 
     def start(self, bench: Bench) -> tuple[list[Task], Future[Batch]]:
@@ -55,6 +55,9 @@ class Pilot(Selecting):
 class WaitPilot(Tool):
     """Wait for background pilots, and give the latest one's result for the draft as it is now."""
 
+    seconds: float = Field(default=100, ge=0, le=86_400)
+    """After this long, say how far the pilot has got instead."""
+
     def run(self, bench: Bench) -> Result:
         started = [event for event in bench.events if "started" in event.result]
         if not started:
@@ -63,6 +66,9 @@ class WaitPilot(Tool):
         if pilot.ids is not None:
             present = {task.id for task in bench.draft} | bench.panel.bank.keys()
             pilot = pilot.model_copy(update={"ids": [i for i in pilot.ids if i in present]})
+        if not bench.worker.wait(self.seconds):
+            stored = len(bench.trials(pilot.select(bench, bank_too=True)))
+            return {"pilot_running": True, "trials_stored": stored}
         # Asking again is free for finished trials, and completes a pilot that a crash cut short.
         tasks, batch = pilot.start(bench)
         return _outcome(bench, tasks, batch.result())
@@ -106,7 +112,7 @@ class ReadTrials(Selecting):
         if not self.characters:
             return shown
         texts = {
-            "prompt": task.prompt,
+            "prompt": render_prompt(task)[-1].content,
             "answer": task.answer,
             "reply": trial.text,
             "extracted": trial.extracted,

@@ -20,7 +20,8 @@ _GOAL = (
     "targets; the rest are sealed. Score is 100 × the concordance of your domain scores with a "
     "target's references, so a suite that is too easy or too hard loses even if it ranks well. PA "
     "is the share of model pairs ranked as the target ranks them. Draft, pilot, read the failures, "
-    "repair, audit, review and freeze. Pilot money that you leave unspent earns nothing."
+    "repair, audit, review and freeze. Pilot money that you leave unspent earns nothing. With "
+    "`gate`, freezing needs a review, and a waiver for each error-level finding."
 )
 _PAGE = 12_000
 

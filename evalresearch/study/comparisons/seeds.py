@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr, stdtrit
 
 from evalresearch.targets.agreement import TIE
 
@@ -22,11 +21,15 @@ class Estimate:
     freedom: ArrayLike
 
     def interval(self) -> tuple[Array, Array]:
+        from scipy.special import stdtrit
+
         reach = stdtrit(np.asarray(self.freedom, float), 1 - ALPHA / 2) * self.error
         return self.value - reach, self.value + reach
 
     def p(self) -> Array:
         """Two-sided, against zero."""
+        from scipy.special import stdtr
+
         size = np.where(np.abs(self.value) > TIE, np.abs(self.value), 0)
         tail = stdtr(np.asarray(self.freedom, float), -size / np.maximum(self.error, 1e-300))
         return np.asarray(2 * tail)
