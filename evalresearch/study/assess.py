@@ -111,7 +111,11 @@ def assess(
         )
     tasks = read_suite(Path(suite))
     loaded = load_panel(panel, seed) if panel is not None else None
-    route = {"api_key_env": api_key_env, "timeout_seconds": timeout, "options": model_options}
+    route: dict[str, Any] = {
+        "api_key_env": api_key_env,
+        "timeout_seconds": timeout,
+        "options": model_options,
+    }
     candidates = [named_candidate(name, base_url, price, client, **route) for name in names]
     if text_tools:
         candidates = [each.model_copy(update={"native_tools": False}) for each in candidates]
@@ -176,7 +180,9 @@ def continue_assessment(
                 Replies(store).copy_from(Replies(earlier))
             store.set_fact("reused", True)
         ledger = Ledger(store, limits)
-        runner = Runner(store, ledger, settings.options, panel and panel.recordings, progress)
+        runner = Runner(
+            store, ledger, settings.options, panel.recordings if panel else None, progress
+        )
         tasks = read_suite(folder.suite)
         stopped = block_on(runner.run("assessment", tasks, settings.candidates)).stopped
         result = conclude(folder, settings, ledger, stopped)

@@ -115,7 +115,9 @@ def _combine(parts: dict[str, Evaluation]) -> Evaluation:
     one_suite = all(part.tasks == first.tasks for part in rest)
     names = {label: {trial.candidate for trial in part.trials} for label, part in parts.items()}
     uses = Counter(name for each in names.values() for name in each)
-    tasks, trials, origins = {}, [], {}
+    tasks = {}
+    trials: list[Trial] = []
+    origins: dict[str, Origin] = {}
     for label, part in parts.items():
         home = next(key for key, other in parts.items() if other.tasks == part.tasks)
         prefix = "" if one_suite else f"{home}/"

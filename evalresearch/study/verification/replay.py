@@ -42,7 +42,7 @@ def check_grades(folder: RunFolder, progress: Progress) -> Checked:
     with closing(Store("")) as scratch, folder.reading() as store:
         Replies(scratch).copy_from(Replies(store))
         ledger = _NoNewCalls(scratch, Budget())
-        runner = Runner(scratch, ledger, options, panel and panel.recordings, progress)
+        runner = Runner(scratch, ledger, options, panel.recordings if panel else None, progress)
         batch = block_on(runner.run("assessment", list(evaluation.tasks.values()), candidates))
     again = by_slot(batch.trials)
     mismatches = [
@@ -74,7 +74,9 @@ def check_rerun(
         number = next(n for n in count(1) if not store.fact(f"rerun {n} ended"))
         with closing(Store(folder.path / f"rerun-{number}.db")) as fresh:
             ledger = Ledger(fresh, budget)
-            runner = Runner(fresh, ledger, settings.options, panel and panel.recordings, progress)
+            runner = Runner(
+                fresh, ledger, settings.options, panel.recordings if panel else None, progress
+            )
             batch = block_on(
                 runner.run("assessment", list(evaluation.tasks.values()), settings.assessed)
             )
