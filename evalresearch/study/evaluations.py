@@ -10,6 +10,7 @@ from evalresearch.core.evaluation import Evaluation, Origin
 from evalresearch.core.settings import builtins
 from evalresearch.core.suites import read_suite
 from evalresearch.core.tables import read_table
+from evalresearch.core.trials import Trial
 from evalresearch.formats.logs import read_logs
 from evalresearch.store import RunFolder
 from evalresearch.study.published import PUBLISHED_PREFIX, published_evaluation, recorded_trial
