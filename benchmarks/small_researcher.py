@@ -11,7 +11,7 @@ import evalresearch
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
-def main(out, turns=3):
+def main(out, turns=2):
     out.mkdir(parents=True)
     researcher, budget = out / "small-llm.toml", out / "budget.toml"
     researcher.write_text(
