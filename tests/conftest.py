@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ KEPT = {"PATH", "HOME", "LANG", "TMPDIR", "CI", "SSL_CERT_FILE", "REQUESTS_CA_BU
 for name in list(os.environ):
     if name not in KEPT and not name.startswith(("PYTEST_", "HF_HUB_")):
         del os.environ[name]
+
+# A shell starts background jobs with SIGINT ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
