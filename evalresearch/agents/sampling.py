@@ -1,11 +1,10 @@
 """Draw tasks evenly over domains, and over the sources within each."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
+from evalresearch.core.ordering import in_turns
 
 
 def stratified(bank: Iterable[dict[str, Any]], seed: int) -> list[dict[str, Any]]:
@@ -19,10 +18,6 @@ def stratified(bank: Iterable[dict[str, Any]], seed: int) -> list[dict[str, Any]
         shuffled = [rng.sample(tasks, len(tasks)) for _, tasks in sorted(sources.items())]
         domains.append(in_turns(rng.sample(shuffled, len(shuffled))))
     return in_turns(domains)
-
-
-def in_turns(groups: Iterable[Sequence[T]]) -> list[T]:
-    return [item for item in chain(*zip_longest(*groups)) if item is not None]
 
 
 def shares(total: int, names: Sequence[str]) -> dict[str, int]:

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from evalresearch.agents.desk import ALL, Desk, Result
+from evalresearch.agents.sampling import stratified
 
 
 @dataclass
@@ -21,6 +22,12 @@ class Job:
     @cached_property
     def brief(self) -> Result:
         return self.desk.brief()
+
+    @cached_property
+    def bank(self) -> list[Result]:
+        """The bank's tasks in the required domains, in this seed's stratified order."""
+        domains = self.brief["rules"]["required_domains"]
+        return stratified((t for t in self.desk.bank() if t["domain"] in domains), self.seed)
 
     @cached_property
     def audit(self) -> Result:

@@ -14,7 +14,6 @@ import numpy as np
 
 from evalresearch.agents.desk import ALL, Desk, Result
 from evalresearch.agents.methodical.job import Job
-from evalresearch.agents.sampling import stratified
 
 _SURVEY_TASKS = 1200
 _SURVEY_STEP = 60
@@ -40,9 +39,7 @@ class Surveyed:
 
 def survey(job: Job, pay: bool = False) -> dict[str, Surveyed]:
     """What pilots have shown of the bank. With `pay`, first pilot as much as is affordable."""
-    domains = job.brief["rules"]["required_domains"]
-    bank = stratified((task for task in job.desk.bank() if task["domain"] in domains), job.seed)
-    pool = {task["id"]: task["domain"] for task in bank[: max(_SURVEY_TASKS, job.size)]}
+    pool = {task["id"]: task["domain"] for task in job.bank[: max(_SURVEY_TASKS, job.size)]}
     if pay:
         _pilot_affordable(job.desk, list(pool), job.brief["left"]["development"])
     asked = {"ids": list(pool), "limit": ALL, "characters": 0}
@@ -76,14 +73,12 @@ def _pilot_affordable(desk: Desk, ids: list[str], wallet: Result) -> None:
 
 def draft_from_bank(job: Job, size: int) -> None:
     surveyed = survey(job, pay=True)
-    domains = job.brief["rules"]["required_domains"]
-    bank = stratified((task for task in job.desk.bank() if task["domain"] in domains), job.seed)
-    for domain, quota in Counter(task["domain"] for task in bank[:size]).items():
+    for domain, quota in Counter(task["domain"] for task in job.bank[:size]).items():
         known = [task for task in surveyed.values() if task.domain == domain]
         level = job.level(domain)
         chosen = _at_level(job, domain, known, quota, level) if level is not None else []
         reason = f"{domain} at the level of its development targets, {level:.2f}" if chosen else ""
-        others = (t["id"] for t in bank if t["domain"] == domain and t["id"] not in chosen)
+        others = (t["id"] for t in job.bank if t["domain"] == domain and t["id"] not in chosen)
         job.desk.use("add_from_bank", ids=[*chosen, *others][:quota], reason=reason)
 
 

@@ -1,12 +1,12 @@
 """Tools that try tasks on the development candidates and read what happened."""
 
 from concurrent.futures import Future
-from itertools import chain, zip_longest
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evalresearch.core.errors import InputError, ProviderError, unknown_name
+from evalresearch.core.ordering import in_turns
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Outcome, Trial
 from evalresearch.graders import render_prompt, reread
@@ -95,7 +95,7 @@ class ReadTrials(Selecting):
             if self.candidate in (None, trial.candidate) and self._wanted(trial, tasks):
                 families.setdefault(tasks[trial.task_id].group, []).append(trial)
         # Families take turns, so that a short page shows some of each.
-        trials = [trial for trial in chain(*zip_longest(*families.values())) if trial]
+        trials = in_turns(families.values())
         page = trials[self.offset : self.offset + self.limit]
         return {"total": len(trials), "trials": [self._show(t, tasks[t.task_id]) for t in page]}
 
