@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: run local --researcher quick test check peers lock
+.PHONY: run local test check peers lock
 
 run: .venv/run.installed  ## One whole episode on recorded data. Needs no key.
 	$(BIN)/evalresearch run
