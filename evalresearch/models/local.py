@@ -22,7 +22,8 @@ from evalresearch.models.local_model import Job, Model
 _BATCH_JOBS = 128
 """A step reads all the weights however few it serves, so large batches are much cheaper."""
 _BATCH_BYTES = 2 * 2**30
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS = 0.05
+_MOST_GATHERS = 40
 
 _worker = ThreadPoolExecutor(1, "local-models")
 _waiting: deque[Job] = deque()
@@ -52,7 +53,7 @@ def _serve() -> None:
     """Decode one batch around the oldest job. Each job queues one call, so none is left over."""
     if not any(not job.reply.done() for job in _waiting.copy()):
         return
-    time.sleep(_GATHER_SECONDS)
+    _gather()
     waiting = [job for job in _waiting.copy() if not job.reply.done()]
     jobs = [job for job in waiting if job.model == waiting[0].model]
     try:
@@ -69,6 +70,15 @@ def _serve() -> None:
             _waiting.remove(job)
 
 
+def _gather() -> None:
+    """Wait for a pause in the arrivals, since each batch pays for its own slowest reply."""
+    for _ in range(_MOST_GATHERS):
+        count = len(_waiting)
+        time.sleep(_GATHER_SECONDS)
+        if len(_waiting) == count:
+            return
+
+
 def _release_memory() -> None:
     """glibc keeps what each model's thread has freed, which grows to gigabytes over a run."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
@@ -80,9 +90,10 @@ def _batch(model: Model, jobs: list[Job]) -> list[Job]:
         try:
             if not job.prompt:
                 model.encode(job)
+            model.recall(job)
         except ProviderError as error:
             job.end(error)
-    jobs = [job for job in jobs if job.prompt]
+    jobs = [job for job in jobs if not job.reply.done()]
     # Whatever a prompt has beyond the batch's shortest is fed in a token at a time.
     nearest = sorted(jobs, key=lambda job: abs(len(job.prompt) - len(jobs[0].prompt)))
     batch: list[Job] = []

@@ -16,8 +16,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from evalresearch.core.calls import Message, Reply, Request, Usage
 from evalresearch.core.errors import ProviderError
 from evalresearch.core.files import read_json
+from evalresearch.core.records import digest
 from evalresearch.models.local_cache import Card
 
+_REMEMBERED = 10_000
 _LABELS = {"system": "", "user": "Question: ", "tool": "Question: ", "assistant": "Answer: "}
 # A base model never ends its turn. It has answered once it starts a new question or paragraph.
 _MOVED_ON = re.compile(r"\n(?:Question|Answer|Q):|(?<=[^\s:])[ \t]*\n\s*\n(?=\S)")
@@ -59,6 +61,8 @@ class Model:
         )
         jinja.globals |= {"raise_exception": _refuse, "strftime_now": datetime.now().strftime}
         self._template = jinja.from_string(card.chat_template) if card.chat_template else None
+        self._said: dict[str, list[int]] = {}
+        """The tokens that followed each prompt, by its digest. The oldest first."""
 
     def encode(self, job: Job) -> None:
         """Fill in the job's prompt and cap, or raise `ProviderError`."""
@@ -72,6 +76,11 @@ class Model:
         job.prompt = [str(token) for token in ids]
         room = context if self.card.encoder_decoder else context - len(ids)
         job.cap = min(job.request.max_tokens, room)
+
+    def recall(self, job: Job) -> None:
+        """Greedy decoding would only repeat itself, so answer from earlier tokens if they reach."""
+        if not any(self._step(job, token) for token in self._said.get(digest(job.prompt), ())):
+            job.output.clear()
 
     def working_bytes(self, job: Job) -> int:
         """A rough ceiling: keys and values take about 1/10,000 of the weights for each token, and
@@ -90,17 +99,20 @@ class Model:
         if self.card.encoder_decoder:
             limits = {"max_input_length": 0, "min_decoding_length": 0}
             self._engine.translate_batch(prompts, max_decoding_length=longest, **limits, **options)
-            return
-        # What the prompts share, such as a system message, is computed once.
-        shared = os.path.commonprefix([prompt[:-2] for prompt in prompts])  # noqa: RUF071
-        self._engine.generate_batch(
-            [prompt[len(shared) :] for prompt in prompts],
-            static_prompt=list(shared),
-            cache_static_prompt=False,
-            include_prompt_in_result=False,
-            max_length=longest,
-            **options,
-        )
+        else:
+            # What the prompts share, such as a system message, is computed once.
+            shared = os.path.commonprefix([prompt[:-2] for prompt in prompts])  # noqa: RUF071
+            self._engine.generate_batch(
+                [prompt[len(shared) :] for prompt in prompts],
+                static_prompt=list(shared),
+                cache_static_prompt=False,
+                include_prompt_in_result=False,
+                max_length=longest,
+                **options,
+            )
+        self._said |= {digest(job.prompt): job.output for job in jobs}
+        for oldest in list(self._said)[:-_REMEMBERED]:
+            del self._said[oldest]
 
     def _render(self, messages: Sequence[Message]) -> str:
         if self._template:

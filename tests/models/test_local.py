@@ -60,12 +60,19 @@ def summary(reply):
     return reply.text, reply.finish_reason, reply.truncated, usage.input_tokens, usage.output_tokens
 
 
-async def test_one_batch_gives_each_request_its_own_cap_and_counts(toy, monkeypatch):
-    model, batches, decode = toy(), [], local_model.Model.decode
+@pytest.fixture
+def batches(monkeypatch):
+    """Those that reach the engine."""
+    seen, decode = [], local_model.Model.decode
     monkeypatch.setattr(local, "_GATHER_SECONDS", 0.3)
     monkeypatch.setattr(
-        local_model.Model, "decode", lambda self, jobs: batches.append(jobs) or decode(self, jobs)
+        local_model.Model, "decode", lambda self, jobs: seen.append(jobs) or decode(self, jobs)
     )
+    return seen
+
+
+async def test_one_batch_gives_each_request_its_own_cap_and_counts(toy, batches):
+    model = toy()
     replies = await asyncio.gather(
         ask(model, "c c c c c c go"),
         ask(model, "c c go", cap=2),
@@ -81,6 +88,16 @@ async def test_one_batch_gives_each_request_its_own_cap_and_counts(toy, monkeypa
         ("a", "stop", False, 5, 2),
     ]
     assert len(batches) == 1
+
+
+async def test_a_prompt_is_decoded_again_only_to_go_further(toy, batches):
+    model = toy()
+    assert summary(await ask(model, "go", cap=2)) == ("a b", "length", True, 2, 2)
+    assert summary(await ask(model, "go", cap=9)) == ("a b c", "stop", False, 2, 4)
+    assert summary(await ask(model, "go", cap=20)) == ("a b c", "stop", False, 2, 4)
+    assert summary(await ask(model, "go", cap=1)) == ("a", "length", True, 2, 1)
+    assert summary(await ask(model, "go", options={"stop": "b"})) == ("a", "stop", False, 2, 2)
+    assert len(batches) == 2
 
 
 async def test_more_requests_than_a_batch_holds_are_all_answered(toy):
