@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -122,11 +123,17 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     parser.add_argument("--questions", type=int, default=2000)
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--rounds", type=int, default=3, help="each figure is their median")
     options = parser.parse_args()
+    # The cases take turns, so that a slow spell of the machine falls on all of them.
+    runs = {case: [] for case in options.only}
+    for case in [*options.only] * options.rounds:
+        runs[case].append(run_case(case, options.shared.resolve(), options.questions))
+        print(case, f"{runs[case][-1]['wall_s']:.1f} s", file=sys.stderr)
     print("| Case | Questions | CPU s | Wall s | Peak MB | Accuracy |\n" + "| --- " * 6 + "|")
     rows = {}
     for case in options.only:
-        rows[case] = row = run_case(case, options.shared.resolve(), options.questions)
+        rows[case] = row = {key: median(run[key] for run in runs[case]) for key in runs[case][0]}
         cells = "{questions:,} | {cpu_s:.1f} | {wall_s:.1f} | {peak_rss_mb:.0f} | {accuracy:.3f}"
         print(f"| {case} | {cells.format(**row)} |", flush=True)
     for case, other in (("light", "inspect"), ("litellm", "inspect"), ("light-x10", "light")):

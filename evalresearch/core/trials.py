@@ -30,7 +30,7 @@ class Grade(Record):
     """Why, in a sentence."""
     cause: str = ""
     """Without a score: `grader_error`, `judge_truncated`, `no_verdict`, `judge_error`, `budget`."""
-    stages: dict[str, float] = {}
+    stages: dict[str, float] = Field(default_factory=dict)
     checks: tuple[Check, ...] = ()
 
 

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from evalresearch.core.calls import Reply
 from evalresearch.core.errors import InputError, unknown_name
-from evalresearch.core.records import explain
+from evalresearch.core.records import explain, field_docs
 from evalresearch.core.tasks import Spec, Task
 from evalresearch.core.trials import Grade
 from evalresearch.graders import code
@@ -170,16 +170,16 @@ def describe() -> dict[str, str]:
     """What each kind checks, and its settings."""
     described = {}
     for kind, shape in SETTINGS.items():
-        lines = [inspect.cleandoc(shape.__doc__ or "")]
-        for name, field in _fields(shape).items():
+        lines, docs = [inspect.cleandoc(shape.__doc__ or "")], field_docs(shape)
+        for name, field in shape.model_fields.items():
             default = "required" if field.is_required() else f"default {_shown(field.default)}"
-            lines.append(f"- {name} ({default}): {field.description or ''}".rstrip(": "))
+            lines.append(f"- {field.alias or name} ({default}): {docs.get(name, '')}".rstrip(": "))
         described[kind] = "\n".join(lines)
     return described
 
 
-def _fields(shape: type[BaseModel]) -> dict[str, Any]:
-    return {field.alias or name: field for name, field in shape.model_fields.items()}
+def _fields(shape: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in shape.model_fields.items()]
 
 
 def _shown(default: Any) -> str:

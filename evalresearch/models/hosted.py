@@ -72,12 +72,27 @@ async def complete(candidate: Candidate, request: Request) -> Reply:
         arguments |= {"api_base": candidate.base_url, "api_key": key or "none"}
         prefix, slash, _ = arguments["model"].partition("/")
         if not (slash and prefix in litellm.provider_list):
-            arguments["model"] = f"openai/{arguments['model']}"
+            arguments["model"] = _served_model(arguments["model"])
     try:
         response = await litellm.acompletion(**arguments)
     except Exception as error:
         raise _failure(error) from None
     return read_reply(response.model_dump(warnings=False), request.max_tokens)
+
+
+@cache
+def _served_model(name: str) -> str:
+    """The route to a model on the user's own server.
+
+    LiteLLM searches its tables for a name that it lacks several times in every call, which is a
+    fifth of the call's CPU. So such a name is added to them, with nothing claimed about it.
+    """
+    litellm, route = load_litellm(), f"openai/{name}"
+    try:
+        litellm.get_model_info(route)
+    except Exception:  # It raises no narrower kind.
+        litellm.register_model({route: {"litellm_provider": "openai", "mode": "chat"}})
+    return route
 
 
 def _require_key(candidate: Candidate) -> None:

@@ -82,14 +82,17 @@ def _interleave(groups: Sequence[Sequence[Task]]) -> list[Task]:
     return [task for _, task in sorted(spread, key=lambda pair: pair[0])]
 
 
-def load_evaluation(folder: RunFolder) -> Evaluation:
-    """A run's frozen suite and its assessment so far, which another process may be working on."""
+def load_evaluation(folder: RunFolder, tasks: Sequence[Task] = ()) -> Evaluation:
+    """A run's frozen suite and its assessment so far, which another process may be working on.
+
+    `tasks` is that suite, for a caller that has read it already.
+    """
     if not (folder.suite / "suite.json").exists():
         raise InputError(
             f"{folder.path} has no frozen suite yet. "
             f"Continue it with `evalresearch resume {folder.path}`."
         )
-    tasks = read_suite(folder.suite)
+    tasks = tasks or read_suite(folder.suite)
     with folder.reading() as store:
         plan = Plan.model_validate(store.fact("plan", {}))
         stored = by_slot(store.trials("assessment", tasks))

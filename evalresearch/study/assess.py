@@ -185,15 +185,19 @@ def continue_assessment(
         )
         tasks = read_suite(folder.suite)
         stopped = block_on(runner.run("assessment", tasks, settings.candidates)).stopped
-        result = conclude(folder, settings, ledger, stopped)
+        result = conclude(folder, settings, ledger, stopped, tasks)
         folder.save_result(result.model_dump(mode="json"))
     return result
 
 
 def conclude(
-    folder: RunFolder, settings: AssessmentSettings, ledger: Ledger, stopped: str | None
+    folder: RunFolder,
+    settings: AssessmentSettings,
+    ledger: Ledger,
+    stopped: str | None,
+    tasks: Sequence[Task] = (),
 ) -> Assessment:
-    evaluation, panel = load_evaluation(folder), settings.panel
+    evaluation, panel = load_evaluation(folder, tasks), settings.panel
     scores = domain_scores(evaluation.tasks, evaluation.trials)
     agreement = panel and agree(scores, panel)
     findings = [*settings.proofs, *examine(evaluation, settings.policy)]

@@ -1,16 +1,21 @@
 """How well an evaluator's domain scores agree with a panel's targets.
 
-The protocol is that of EvalResearchBench (Zhang et al., arXiv 2610.04184).
+The protocol is that of EvalResearchBench (Zhang et al., arXiv 2610.04184). numpy is imported on
+first use, because commands that have no panel need only the records.
 """
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from statistics import fmean
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING
 
 from evalresearch.core.records import Record
 from evalresearch.targets.panel import Panel
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 Scores = dict[str, dict[str, float]]
 """By domain and then candidate, from 0 to 1."""
@@ -55,6 +60,8 @@ class Agreement(Record):
 
 def concordance(measured: ArrayLike, reference: ArrayLike) -> NDArray[np.float64]:
     """Score: 100 × Lin's (1989) concordance with population moments, along the last axis."""
+    import numpy as np
+
     x, y = np.asarray(measured, dtype=float), np.asarray(reference, dtype=float)
     mean_x, mean_y = x.mean(-1, keepdims=True), y.mean(-1, keepdims=True)
     covariance = ((x - mean_x) * (y - mean_y)).mean(-1)
@@ -64,6 +71,8 @@ def concordance(measured: ArrayLike, reference: ArrayLike) -> NDArray[np.float64
 
 def order(values: ArrayLike) -> NDArray[np.float64]:
     """For each ordered pair along the last axis: 1 if the first is higher, -1 if lower, else 0."""
+    import numpy as np
+
     x = np.asarray(values, dtype=float)
     gaps = x[..., :, None] - x[..., None, :]
     return np.where(np.abs(gaps) > TIE, np.sign(gaps), 0.0)
@@ -71,6 +80,8 @@ def order(values: ArrayLike) -> NDArray[np.float64]:
 
 def pairwise_agreement(measured: ArrayLike, reference: ArrayLike) -> NDArray[np.float64]:
     """PA in percent, along the last axis. A measured tie earns half; a target's tie is skipped."""
+    import numpy as np
+
     wanted = order(reference)
     pairs = np.maximum(np.abs(wanted).sum((-1, -2)), 1)
     return np.asarray(50 + 50 * (order(measured) * wanted).sum((-1, -2)) / pairs)
@@ -78,6 +89,8 @@ def pairwise_agreement(measured: ArrayLike, reference: ArrayLike) -> NDArray[np.
 
 def agree(scores: Scores, panel: Panel) -> Agreement:
     """Compare each domain's scores, unchanged, with every eligible target in that domain."""
+    import numpy as np
+
     targets, excluded = {}, {}
     for name, target in panel.targets.items():
         measured, references = scores.get(target.domain, {}), panel.references[name]
