@@ -3,7 +3,8 @@
     python benchmarks/audit_speed.py [--trials 100000]
 
 The table has 20 candidates, prompts from one template, replies, keys and token counts, and about
-5% of its replies cut off. The whole command is measured, start-up and reading included.
+5% of its replies cut off. The whole command is measured, start-up and reading included. Last come
+as many trials in Inspect logs, whose samples are those of examples/logs under new ids.
 """
 
 import argparse
@@ -15,6 +16,9 @@ import tempfile
 import time
 from pathlib import Path
 from random import Random
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from evalresearch.formats.logs.archive import open_archive
 
 CANDIDATES = 20
 
@@ -44,10 +48,28 @@ def write_table(path, trials):
                 file.write(json.dumps(row) + "\n")
 
 
-def measure(trials):
+def write_inspect_logs(folder, trials):
+    with open_archive(Path(__file__).parents[1] / "examples/logs/model-b.eval") as example:
+        header = example.json("header.json")
+        samples = [example.json(name) for name in example.members if name.startswith("samples/")]
+    ids = range(trials // CANDIDATES)
+    header["eval"]["dataset"] |= {"samples": len(ids), "sample_ids": list(ids)}
+    folder.mkdir()
+    for model in range(CANDIDATES):
+        with ZipFile(folder / f"{model}.eval", "w", ZIP_DEFLATED, compresslevel=1) as log:
+            members = {"header.json": header}
+            for id in ids:
+                sample = samples[id % len(samples)]
+                own = {"id": id, "input": f"Ticket {id}. {sample['input']}"}
+                members[f"samples/{id}_epoch_1.json"] = sample | own
+            for name, member in members.items():
+                log.writestr(name, json.dumps(member).replace("model-b", f"model-{model}"))
+
+
+def measure(trials, write=write_table, name="trials.jsonl"):
     with tempfile.TemporaryDirectory() as folder:
-        table, output = Path(folder, "trials.jsonl"), Path(folder, "audit.json")
-        write_table(table, trials)
+        table, output = Path(folder, name), Path(folder, "audit.json")
+        write(table, trials)
         command = [sys.executable, "-m", "evalresearch", "audit", table, "--json"]
         started = time.perf_counter()
         with output.open("w") as file:
@@ -55,9 +77,8 @@ def measure(trials):
         wall = time.perf_counter() - started
         counted = sum(t["planned"] for t in json.loads(output.read_text())["candidates"].values())
     cpu = usage.ru_utime + usage.ru_stime
-    print(
-        f"{counted:>9,} trials  {wall:6.1f} s  {cpu:6.1f} CPU s  {usage.ru_maxrss / 1024:6.0f} MB"
-    )
+    megabytes = usage.ru_maxrss / 1024
+    print(f"{name:12} {counted:>9,} trials {wall:6.1f} s {cpu:6.1f} CPU s {megabytes:6.0f} MB")
     return cpu
 
 
@@ -67,3 +88,4 @@ if __name__ == "__main__":
     trials = parser.parse_args().trials
     small, large = measure(trials), measure(10 * trials)
     print(f"Ten times the trials took {large / small:.1f} times the CPU time.")
+    measure(trials, write_inspect_logs, "inspect")

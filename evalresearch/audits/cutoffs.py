@@ -3,19 +3,16 @@
 Such a trial becomes `truncated`, keeps its grade, and has its evidence as its `cause`.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from evalresearch.audits.endings import broken_off
 from evalresearch.core.calls import is_cut_off
 from evalresearch.core.evaluation import Evaluation
 from evalresearch.core.trials import Trial
 
 HIDDEN = "usage_at_cap"
 INFERRED = "text_breaks_off"
-
-_CLOSING = tuple(".!?;。！？…)]}>\"'”’`$*%|")
-_ANSWER_LINE = re.compile(r"(answer\b\W*(is\b)?|####|\\boxed)\W*\w[^.]{0,40}$", re.IGNORECASE)
 
 
 def mark_cut_offs(evaluation: Evaluation) -> list[Trial]:
@@ -33,9 +30,10 @@ def mark_cut_offs(evaluation: Evaluation) -> list[Trial]:
     for (_, cap), indexes in groups.items():
         peers = [trials[index] for index in indexes]
         cap = cap or _apparent_cap(peers)
-        longest = max(len(trial.text or "") for trial in peers)
+        inferred = set(map(id, broken_off(list(filter(_has_only_text, peers)), peers, cap)))
         for index, trial in zip(indexes, peers, strict=True):
-            if trial.outcome == "finished" and (cause := _evidence(trial, cap, longest)):
+            cause = INFERRED if id(trial) in inferred else _evidence(trial, cap)
+            if cause and trial.outcome == "finished":
                 trials[index] = trial.model_copy(update={"outcome": "truncated", "cause": cause})
     return trials
 
@@ -43,6 +41,10 @@ def mark_cut_offs(evaluation: Evaluation) -> list[Trial]:
 def _output_tokens(trial: Trial) -> int:
     """As the provider counted them, or 0."""
     return trial.usage.output_tokens if trial.usage and not trial.usage.estimated else 0
+
+
+def _has_only_text(trial: Trial) -> bool:
+    return trial.finish_reason is None and not _output_tokens(trial)
 
 
 def _apparent_cap(trials: Sequence[Trial]) -> int | None:
@@ -58,7 +60,7 @@ def _apparent_cap(trials: Sequence[Trial]) -> int | None:
     return top if len(piled) > 5 * usual_pile else None
 
 
-def _evidence(trial: Trial, cap: int | None, longest: int) -> str:
+def _evidence(trial: Trial, cap: int | None) -> str:
     if is_cut_off(trial.finish_reason):
         return "reported"
     if trial.usage and (output := _output_tokens(trial)):
@@ -69,31 +71,4 @@ def _evidence(trial: Trial, cap: int | None, longest: int) -> str:
         # Some providers bill reasoning beside the cap, so only an empty reply is damned by more.
         at_cap = cap in (output, output - reasoning) or (silent and output >= 0.95 * cap)
         return HIDDEN if at_cap else ""
-    if trial.finish_reason is None and trial.text and _breaks_off(trial, cap, longest):
-        return INFERRED
     return ""
-
-
-def _breaks_off(trial: Trial, cap: int | None, longest: int) -> bool:
-    """Whether a reply is long enough to have met the cap, and stops as no finished reply would."""
-    text = trial.text or ""
-    if cap is None:
-        long_enough = len(text) >= max(200, longest / 2)
-    elif len(text) < cap:
-        return False
-    else:
-        words = len(text.split())
-        # A word takes a token at least, so this many words leave no room to stop by choice.
-        if words == cap and cap >= 8:
-            return True
-        long_enough = len(text) >= max(2 * cap, longest / 2) or words >= 0.8 * cap
-    if not long_enough or trial.score == 1:
-        return False
-    end = text.rstrip()
-    # Some models leave a stray fence, and then go on to finish in prose.
-    in_code = end.count("```") % 2 and not end.endswith(("```", "."))
-    if in_code or end.count("<think>") > end.count("</think>"):
-        return True
-    last_line = end[-200:].rpartition("\n")[2]
-    states_answer = _ANSWER_LINE.search(last_line) or last_line.strip() == trial.extracted
-    return not (end.endswith(_CLOSING) or states_answer)

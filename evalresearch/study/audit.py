@@ -41,7 +41,7 @@ def audit(
     """
     rules = policy if isinstance(policy, Policy) else load_policy(policy)
     progress("Reading", 0, 1)
-    evaluation, unreadable = load(paths)
+    evaluation, unreadable = load(paths, progress)
     progress("Reading", 1, 1)
     case = Case(evaluation, rules)
     return Audit(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Evaluation, Origin
+from evalresearch.core.progress import Progress, silent
 from evalresearch.core.settings import builtins
 from evalresearch.core.suites import read_suite
 from evalresearch.core.tables import read_table
@@ -18,7 +19,7 @@ from evalresearch.targets import load_panel
 from evalresearch.targets.bank import find_table
 
 
-def load(paths: Sequence[str | Path]) -> tuple[Evaluation, list[str]]:
+def load(paths: Sequence[str | Path], progress: Progress = silent) -> tuple[Evaluation, list[str]]:
     """The evaluation, and a message for each file that could not be read.
 
     Raises `InputError` only when nothing could.
@@ -35,7 +36,7 @@ def load(paths: Sequence[str | Path]) -> tuple[Evaluation, list[str]]:
         except InputError as error:
             problems.append(str(error))
     if logs:
-        evaluation, unreadable = read_logs(logs)
+        evaluation, unreadable = read_logs(logs, progress)
         problems += unreadable
         if evaluation.tasks:
             label = next((k for k, suite in parts.items() if _answers(evaluation, suite)), "")

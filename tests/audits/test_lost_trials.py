@@ -74,6 +74,13 @@ RAMBLE = "We add the first number to the second and check the sum. " * 5
         ({"usage": Usage(output_tokens=64), "transcript": [Message(role="user")]}, None),
         ({"text": RAMBLE + "So we"}, "TR003"),
         ({"text": RAMBLE + "\n```python\nprint(1)"}, "TR003"),
+        ({"text": "x^2 + 3y = 7, " * 6 + "so x"}, "TR003"),
+        ({"text": '{"reasoning": "' + RAMBLE + "That is all."}, "TR003"),
+        ({"text": RAMBLE + "\nbook(city='Oslo', seats=[1, 2]"}, "TR003"),
+        ({"text": RAMBLE + 'We call it "'}, "TR003"),
+        ({"text": RAMBLE + "I cannot answer your question about"}, "TR003"),
+        ({"text": '{"reasoning": "' + RAMBLE + '",\n"answer": "{"\n}'}, None),
+        ({"text": "Considering everything, approximately twelve transatlantic passengers"}, None),
         ({"text": RAMBLE + "\nAnswer: 12"}, None),
         ({"text": RAMBLE + "So we", "finish_reason": "stop"}, None),
         ({"text": "about twelve"}, None),
@@ -84,6 +91,13 @@ def test_unreported_cut_offs_are_suspected_and_counted(fields, code):
     cut = [(f.code, f.certainty) for f in examine(evaluation, Policy()) if f.kind == "truncation"]
     assert cut == ([(code, "suspected")] if code else [])
     assert tally(evaluation)["a"].truncated == bool(code)
+
+
+@pytest.mark.parametrize(("mark", "cut"), [(".", 1), ("", 0)])
+def test_a_candidate_that_never_punctuates_is_not_taken_to_be_cut_off(mark, cut):
+    texts = ["so on " * 12 + f"it goes{mark}"] * 30 + ["so on " * 26 + "it goes"]
+    trials = [reply(task=f"q{i}", text=text) for i, text in enumerate(texts)]
+    assert tally(suite([{"max_tokens": 64}] * len(texts), trials))["a"].truncated == cut
 
 
 @pytest.mark.parametrize(("top", "cut"), [(512, 4), (509, 0)])

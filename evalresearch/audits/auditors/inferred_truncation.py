@@ -11,13 +11,15 @@ from evalresearch.core.findings import Finding
 def inferred_truncation(case: Case) -> Iterator[Finding]:
     """Replies that read as cut off, in a log with no finish reason and no token count.
 
-    Such a reply is long enough to have met the cap, is among the candidate's longest, earned less
-    than full marks, and ends in mid-sentence or inside an open block.
+    Such a reply is long enough to have met the cap, earned less than full marks, and ends in
+    mid-sentence or inside an open block or bracket. Without a logged cap, the candidate's longest
+    reply stands for it. If the candidate's short replies often end that way too, the reply must
+    also be as long as others that were plainly cut off.
 
     Why it matters: lm-eval and many published tables record only the text, so a cap that decides
     the ranking leaves no other trace. These trials are counted as truncated.
 
-    When it misfires: a stop sequence ended the reply, or the model leaves long answers
+    When it misfires: a stop sequence ended the reply, or the model leaves only its long answers
     unpunctuated. It misses a cut that falls at the end of a sentence.
 
     Settings: `truncation.warning` and `truncation.error`.

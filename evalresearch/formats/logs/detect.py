@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Evaluation
 from evalresearch.core.files import open_bytes, parse_json, read_json, read_lines
+from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import explain
 from evalresearch.core.tables import SUFFIXES
 from evalresearch.formats.logs import erb, inspect_ai, lm_eval, promptfoo
@@ -38,16 +39,19 @@ class Logs(NamedTuple):
     """One message for each file that could not be read."""
 
 
-def read_logs(paths: Sequence[Path]) -> Logs:
+def read_logs(paths: Sequence[Path], progress: Progress = silent) -> Logs:
     """Read files and folders as one panel. A bad file is reported and the others are still read."""
     reading = _Reading([], [], set())
+    files: list[Path] = []
+    for path in paths:
+        files += (found := list(_files_under(path)) if path.is_dir() else [path])
+        if not found:
+            reading.problems.append(f"{path} holds no logs. We read {FORMATS}.")
     with _without_collection():
-        for path in paths:
-            files = list(_files_under(path)) if path.is_dir() else [path]
-            if not files:
-                reading.problems.append(f"{path} holds no logs. We read {FORMATS}.")
-            for file in files:
-                reading.add(file)
+        for done, file in enumerate(files):
+            progress("Reading logs", done, len(files))
+            reading.add(file)
+        progress("Reading logs", len(files), len(files))
         return Logs(merge(reading.logs), reading.problems)
 
 

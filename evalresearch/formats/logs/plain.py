@@ -65,14 +65,17 @@ def read_plain(path: Path) -> list[Log]:
         repeats[model, id] += 1
     # A table has no plan. Each model is taken to be meant for each task, unless few were.
     whole = len(trials) * len(table.tasks) - len(repeats) <= MAX_UNLOGGED
+    table.contents = {id: f"{t.prompt}\0{t.answer}" for id, t in table.tasks.items() if t.prompt}
     return [_log(model, own, table, whole) for model, own in trials.items()]
 
 
 def _log(model: str, trials: list[Trial], table: Log, whole: bool) -> Log:
-    tasks = table.tasks if whole else {t.task_id: table.tasks[t.task_id] for t in trials}
-    contents = {id: f"{task.prompt}\0{task.answer}" for id, task in tasks.items() if task.prompt}
-    log = Log(model, table.origin, tasks, trials, contents)
-    log.fill(((id, 0) for id in tasks), "not_run", "not_recorded")
+    if not whole:
+        tasks = {trial.task_id: table.tasks[trial.task_id] for trial in trials}
+        contents = {id: table.contents[id] for id in tasks if id in table.contents}
+        return Log(model, table.origin, tasks, trials, contents)
+    log = Log(model, table.origin, table.tasks, trials, table.contents)
+    log.fill(((id, 0) for id in table.tasks), "not_run", "not_recorded")
     return log
 
 
@@ -94,8 +97,8 @@ def _score(row: Row) -> float | None:
 
 def _count(row: Row, column: str) -> int | None:
     """Bare digits skip the table's careful reading of numerals, which would triple the time."""
-    if (cell := row.cells.get(column)) is None:
-        return None
+    if (cell := row.cells.get(column)) is None or (type(cell) is int and 0 <= cell < 2**53):
+        return cell
     return int(cell) if isinstance(cell, str) and cell.isdecimal() else row.count(column)
 
 

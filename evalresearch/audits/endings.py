@@ -1,0 +1,77 @@
+"""Tell from their text alone which of a candidate's replies met the output cap.
+
+Such a reply is long, and stops where no finished one would. How a finished one stops is partly
+general and partly the candidate's own habit, which its short replies show.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from heapq import nlargest
+from statistics import median
+from typing import Literal
+
+from evalresearch.core.trials import Trial
+
+# About one token each, to the usual tokenizers. Characters would not do: prose has four or five to
+# a token, and mathematics two.
+_PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}| (?=\d)|  +|[!-/:-@\[-`{-~]{1,2}|\S|\n+")
+_NEAR = 0.6
+"""Of the cap. Some tokenizers spend a token on each digit, and so count far more than we do."""
+_ENOUGH = 20
+"""Short replies that it takes to show a habit."""
+_HABIT = 0.05
+
+_CLOSING = tuple(".!?;。！？…)]}>\"'”’`$*%|")
+_OPENING = re.compile(r"""(?:[ (\[{=]\\?["'`$*]{1,2}|(?:\n|\\n) *\d+\.)$""")
+_ANSWER_LINE = re.compile(
+    r"""(?:answer\b[*"' ]*(?:is\b|[:=]|(?=\S+$))|####|\\boxed)\W*\w[^.]{0,40}$""", re.IGNORECASE
+)
+_JSON = re.compile(r'\{\s*"\w+": ')
+_BRACKETS = ("()", "[]", "{}")
+
+
+def broken_off(suspects: Sequence[Trial], peers: Sequence[Trial], cap: int | None) -> list[Trial]:
+    """The suspects that read as cut off. `peers` are all the candidate's replies under this cap."""
+    long = [trial for trial in suspects if len(trial.text or "") >= (cap or 200)]
+    # A word takes a token at least, so this many words leave no room to stop by choice.
+    cut = [trial for trial in long if cap and cap >= 8 and len((trial.text or "").split()) == cap]
+    unclosed = [trial for trial in long if trial.score != 1 and _ending(trial) != "closed"]
+    if not unclosed:
+        return cut
+    near = _NEAR * (cap or max(map(_size, nlargest(20, peers, key=lambda t: len(t.text or "")))))
+    sample = peers[:: 1 + len(peers) // 200]
+    habits = Counter(_ending(trial) for trial in sample if 20 <= _size(trial) < near)
+    usual = {
+        ending for ending, count in habits.items() if _ENOUGH <= habits.total() <= count / _HABIT
+    }
+    sized = [(trial, size) for trial in unclosed if (size := _size(trial)) >= near]
+    plain = [size for trial, size in sized if _ending(trial) not in usual]
+    # An ending that the candidate also uses by choice counts only where the plain ones pile up.
+    pile = 0.95 * median(plain) if plain else float("inf")
+    return cut + [trial for trial, size in sized if size >= pile or _ending(trial) not in usual]
+
+
+def _size(trial: Trial) -> int:
+    return len(_PIECE.findall(trial.text or ""))
+
+
+def _ending(trial: Trial) -> Literal["open", "abrupt", "closed"]:
+    """Inside a block or brackets, in mid-sentence, or as a finished reply does."""
+    end = (trial.text or "").rstrip()
+    last_line = end[-300:].rpartition("\n")[2]
+    if end.count("<think>") > end.count("</think>"):
+        return "open"
+    # After a blank line, a fence begins a block.
+    if last_line in ("}", "]", "```") and not end.endswith("\n\n```"):
+        return "closed"
+    # Some models leave a stray fence, and then go on to finish in prose.
+    in_code = end.count("```") % 2 and not end.endswith(".")
+    in_json = end.count("{") > end.count("}") and _JSON.search(end)
+    if in_code or in_json or any(last_line.count(a) > last_line.count(b) for a, b in _BRACKETS):
+        return "open"
+    if last_line.strip() == trial.extracted:
+        return "closed"
+    answers = _ANSWER_LINE.search(last_line) and last_line.count('"') % 2 == 0
+    closes = (answers or end.endswith(_CLOSING)) and not _OPENING.search(end[-12:])
+    return "closed" if closes else "abrupt"
