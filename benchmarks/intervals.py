@@ -1,6 +1,6 @@
 """Simulate how often `compare`'s 95% intervals hold the truth, and how often it cries wolf.
 
-python benchmarks/intervals.py [SHARED] [--repeats 1000]
+python benchmarks/intervals.py [SHARED] [--repeats 2000]
 
 A world is a large population of candidates, whose Score and PA are the truth. Each repeat draws a
 panel from it. The recorded panels are worlds too, with random suites' real grades.
@@ -19,7 +19,7 @@ from evalresearch.targets import concordance, load_panel, pairwise_agreement
 
 POPULATION, QUESTIONS, MINIMUM = 600, 40, 6
 DRAWS = 199  # A tenth of what `compare` draws, which adds a little noise and no bias.
-RNG = np.random.default_rng(0)
+RNG = np.random.default_rng(1)  # The methods were chosen on other populations, from seed 0.
 
 
 class World:
@@ -141,7 +141,7 @@ def cries_wolf(sides):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
-    parser.add_argument("--repeats", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=2000)
     parser.add_argument("--world", type=Path, help="try only this recorded panel")
     parser.add_argument("--size", type=int, default=13, help="candidates drawn from --world")
     options = parser.parse_args()
@@ -159,9 +159,11 @@ def main():
     for name, (world, size) in worlds.items():
         suites = world.suite(), world.suite(slope=0.5)
         over_candidates(name, world.references, *suites, size, options.repeats)
-    for name in ("zeroeval", "bfcl"):
+    for name, sizes in (("zeroeval", [13]), ("bfcl", [13, 30, 71])):
         if (path := options.shared / "recorded" / name).exists():
-            over_candidates(f"`{name}`", *recorded_world(path), 13, options.repeats // 2)
+            world = recorded_world(path)
+            for size in sizes:
+                over_candidates(f"`{name}`", *world, size, options.repeats // 2)
     over_seeds(3 * options.repeats)
     single_suites(2, options.repeats)
     single_suites(8, options.repeats // 3)

@@ -111,7 +111,8 @@ def _show_ranking(board: "Board") -> None:
     say(
         "95% intervals. "
         + "Over seeds: the researcher's long-run mean on these candidates. " * seeded
-        + "Over candidates: what these same suites would get on many more models like these.",
+        + "Over candidates: what these same suites would get on many more models like these. "
+        "It cannot allow for a kind of model that the panel lacks, such as a far weaker one.",
         "dim",
     )
 

@@ -32,9 +32,26 @@ def provider():
         yield served
 
 
-def start(suite, provider, **options):
+@pytest.fixture
+def faulty(shared):
+    """The URL of a server that meets 5% of requests with each fault."""
+    command = [sys.executable, shared / "tools/stub_provider.py", "--retry-after-s", "0.01"]
+    command += [f"--{fault}=0.05" for fault in FAULTS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as stub:
+        try:
+            yield stub.stdout.readline().strip()
+        finally:
+            stub.terminate()
+
+
+def billing(url):
+    with urlopen(url.replace("/v1", "/stats")) as response:
+        return json.load(response)
+
+
+def start(suite, url, *flags, **options):
     command = [sys.executable, "-m", "evalresearch", "assess", suite, "--model", "m"]
-    command += ["--base-url", provider.url, "--concurrency", "4", "--out", "run"]
+    command += ["--base-url", url, "--concurrency", "4", "--out", "run", *flags]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **pipes, **options)
 
@@ -42,25 +59,16 @@ def start(suite, provider, **options):
 @pytest.mark.parametrize("client", ["light", "litellm"])
 @pytest.mark.parametrize("caps", [{"tokens": 1500}, {"calls": 150}, {}], ids=str)
 def test_a_faulty_server_never_bills_past_a_cap_or_earns_a_wrong_answer(
-    suite, shared, provider, client, caps, monkeypatch
+    suite, faulty, provider, client, caps, monkeypatch
 ):
     monkeypatch.setattr(caller, "BACKOFF_SECONDS", 0.01)
     timeout = 1 if client == "light" else 4
     # LiteLLM's first call is slow enough, on a busy machine, to pass for a hang.
     assess(write_tasks(suite, sum_tasks(1)), models=["m"], base_url=provider.url, client=client)
     write_tasks(suite, sum_tasks(200, max_tokens=64))
-    command = [sys.executable, shared / "tools/stub_provider.py", "--retry-after-s", "0.01"]
-    command += [f"--{fault}=0.05" for fault in FAULTS]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as stub:
-        try:
-            url = stub.stdout.readline().strip()
-            route = {"base_url": url, "client": client, "timeout": timeout, "concurrency": 64}
-            limits = {f"budget_{unit}": cap for unit, cap in caps.items()}
-            result = assess(suite, models=["m"], **route, **limits)
-            with urlopen(url.replace("/v1", "/stats")) as response:
-                stats = json.load(response)
-        finally:
-            stub.terminate()
+    route = {"base_url": faulty, "client": client, "timeout": timeout, "concurrency": 64}
+    limits = {f"budget_{unit}": cap for unit, cap in caps.items()}
+    result, stats = assess(suite, models=["m"], **route, **limits), billing(faulty)
     spent, trials = result.spend["assessment"], load_evaluation(RunFolder(result.run)).trials
     assert 0 < stats["tokens_billed"] <= spent.tokens <= caps.get("tokens", 10**9)
     assert stats["requests"] <= spent.calls <= caps.get("calls", 10**9)
@@ -68,6 +76,26 @@ def test_a_faulty_server_never_bills_past_a_cap_or_earns_a_wrong_answer(
     assert all(trial.finish_reason == "length" for trial in trials if trial.score == 0)
     assert result.candidates["m"].truncated <= stats["faults"].get("reasoning", 0)
     assert result.stopped or not caps
+
+
+@pytest.mark.parametrize("client", ["light", "litellm"])
+def test_a_kill_amid_faults_loses_no_finished_trial_and_no_charge(
+    suite, faulty, client, monkeypatch
+):
+    monkeypatch.setattr(caller, "BACKOFF_SECONDS", 0.01)
+    write_tasks(suite, sum_tasks(400, max_tokens=64))
+    flags = ["--client", client, "--concurrency", "64", "--timeout", "3", "--budget-calls", "2000"]
+    with start(suite, faulty, *flags) as process:
+        while billing(faulty)["requests"] < 200 and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    kept = [trial for trial in load_evaluation(RunFolder("run")).trials if trial.completed]
+    result, stats = continue_assessment(RunFolder("run")), billing(faulty)
+    spent, trials = result.spend["assessment"], load_evaluation(RunFolder("run")).trials
+    assert process.returncode == -signal.SIGKILL and 0 < len(kept) < 400
+    assert all(trial in trials for trial in kept) and result.candidates["m"].not_run == 0
+    assert stats["tokens_billed"] <= spent.tokens and stats["requests"] <= spent.calls <= 2000
+    assert {trial.score for trial in trials if trial.outcome == "finished"} == {1}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
@@ -79,7 +107,7 @@ def test_a_stopped_process_loses_no_finished_trial_and_locks_out_a_second(suite,
 
     # A shell starts its background jobs, such as a test run, deaf to Ctrl-C.
     listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with Provider(script) as provider, start(suite, provider, preexec_fn=listening) as process:
+    with Provider(script) as provider, start(suite, provider.url, preexec_fn=listening) as process:
         while provider.requests < 24 and process.poll() is None:
             time.sleep(0.02)
         with pytest.raises(InputError, match="another process"):
@@ -103,7 +131,7 @@ def test_a_full_disk_gives_a_message_and_resumes(suite, provider):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
 
-    with start(suite, provider, preexec_fn=small_disk) as process:
+    with start(suite, provider.url, preexec_fn=small_disk) as process:
         errors = process.communicate()[1]
     assert process.returncode == 2 and "disk space" in errors and "Traceback" not in errors
     assert 0 < provider.requests < 40

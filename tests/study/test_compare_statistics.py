@@ -74,6 +74,14 @@ def test_max_t_charges_for_new_tests_but_not_for_repeats():
     assert max_t(tests + tests)[:5] == pytest.approx(together)
 
 
+def test_pa_gets_students_interval_from_each_candidates_influence():
+    rng = np.random.default_rng(0)
+    resampled = resample(rng.random((1, 2, 8)), rng.random((2, 8)), draw_weights(8, 0))
+    pseudo_values = resampled.values[0, 1] + 8 * resampled.slopes[0, :, 1]
+    expected, found = stats.ttest_1samp(pseudo_values, 0), resampled.studentized()
+    assert np.array(found.interval())[:, 1] == pytest.approx(expected.confidence_interval())
+
+
 def test_intervals_over_thirteen_candidates_cover_the_truth():
     rng = np.random.default_rng(0)
     ability = rng.normal(size=1000)

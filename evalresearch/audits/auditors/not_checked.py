@@ -40,7 +40,8 @@ def _gaps(case: Case) -> Iterator[tuple[str, str]]:
     if count := sum(t.text is None or not case.tasks[t.task_id].answer for t in replies):
         yield (
             "replies",
-            f"Grades were not checked in {counted(count, 'trial')} without reply or key.",
+            f"{counted(count, 'trial')} could not be graded a second time, for want of a recorded "
+            "reply or of a key to compare it with.",
         )
     blind = [t for t in replies if not t.finish_reason and (not t.usage or t.usage.estimated)]
     if count := sum(trial.text is None for trial in blind):

@@ -2,7 +2,9 @@
 
 With a dozen candidates, Score is biased and its spread depends on its value, so the percentiles
 of resampled Scores miss the truth far too often. Each resample is therefore measured in its own
-standard errors: the symmetric bootstrap-t (Hall 1988). benchmarks/intervals.py checks it.
+standard errors: the symmetric bootstrap-t (Hall 1988). PA is a mean over pairs, whose spread a
+resample overstates by counting a repeated candidate's pairs again, so its errors are taken to
+follow Student's t. benchmarks/intervals.py checks both.
 """
 
 from dataclasses import dataclass
@@ -42,7 +44,17 @@ class Resampled:
         # A resample that happens to lack every disagreeing pair has no error at all. Without a
         # floor, a few of those would make the interval infinite.
         strays = np.abs(self.values[1:] - value) / np.maximum(errors[1:], error / 4)
+        strays[:, 1] = _as_students(strays[:, 1], candidates=self.weights.shape[1])
         return Studentized(value, error, strays)
+
+
+def _as_students(strays: Array, candidates: int) -> Array:
+    """Quantiles of |t| in the same order, so that `max_t` still sees which tests move together."""
+    from scipy.special import stdtrit
+
+    places = (np.argsort(np.argsort(strays, kind="stable")) + 1) / (len(strays) + 1)
+    quantiles = stdtrit(candidates - 1, (1 + places) / 2)
+    return np.asarray(quantiles * np.sqrt(candidates / (candidates - 1)))
 
 
 @dataclass(frozen=True)
