@@ -3,10 +3,12 @@
 python benchmarks/intervals.py [SHARED] [--repeats 2000]
 
 A world is a large population of candidates, whose Score and PA are the truth. Each repeat draws a
-panel from it. The recorded panels are worlds too, with random suites' real grades.
+panel from it, and each row pools ten worlds of one kind. The recorded panels are worlds too, with
+random suites' real grades.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +20,9 @@ from evalresearch.study.comparisons.seeds import mean_over_seeds
 from evalresearch.targets import concordance, load_panel, pairwise_agreement
 
 POPULATION, QUESTIONS, MINIMUM = 600, 40, 6
+WORLDS = 10
 DRAWS = 199  # A tenth of what `compare` draws, which adds a little noise and no bias.
-RNG = np.random.default_rng(1)  # The methods were chosen on other populations, from seed 0.
+RNG = np.random.default_rng(2)  # The methods were chosen on populations from other seeds.
 
 
 class World:
@@ -37,8 +40,12 @@ class World:
         return RNG.binomial(QUESTIONS, expit(self.ease + slope * seen))[self.domain] / QUESTIONS
 
 
-def recorded_world(path):
-    panel = load_panel(path)
+def simulated_world(*settings):
+    world = World(*settings)
+    return world.references, world.suite(), world.suite(slope=0.5)
+
+
+def recorded_world(panel):
     bank = {d: [t.id for t in panel.bank.values() if t.domain == d] for d in panel.domains}
     targets = [target for target in panel.targets.values() if bank[target.domain]]
 
@@ -69,7 +76,13 @@ def holds(interval, truth):
     return (interval[0] <= truth) & (truth <= interval[1])
 
 
-def over_candidates(name, references, first, second, size, repeats):
+def over_candidates(name, make_world, size, repeats):
+    hits = np.concatenate([cover(*make_world(), size, repeats // WORLDS) for _ in range(WORLDS)])
+    cells = (f"{score:.1f} / {pa:.1f}" for score, pa in 100 * hits.mean(0))
+    print(f"| {name} | {size} |", " | ".join(cells), "|", flush=True)
+
+
+def cover(references, first, second, size, repeats):
     suites, everyone = (first, second), np.ones((1, references.shape[1]))
     # By target, because the truth is the mean over those that a panel finds eligible.
     truths = np.array(
@@ -82,15 +95,15 @@ def over_candidates(name, references, first, second, size, repeats):
         ]
     )
     hits = []
-    for repeat in range(repeats):
-        panel, weights = draw_panel(references, size), draw_weights(size, repeat, DRAWS)
+    for _ in range(repeats):
+        panel = draw_panel(references, size)
+        weights = draw_weights(size, int(RNG.integers(2**32)), DRAWS)
         a, b = (resample(suite[panel][None], references[panel], weights) for suite in suites)
         truth, other = truths[:, panel[0].ravel()].mean(1)
         naive = np.quantile(a.values[1:], [0.025, 0.975], axis=0)
         gap = holds((a - b).studentized().interval(), truth - other)
-        hits.append([holds(a.studentized().interval(), truth), gap, holds(naive, truth)])
-    cells = (f"{score:.1f} / {pa:.1f}" for score, pa in 100 * np.mean(hits, 0))
-    print(f"| {name} | {size} | {truths[0, :, 0].mean():.0f} |", " | ".join(cells), "|", flush=True)
+        hits.append([holds(a.studentized().bounded_interval(), truth), gap, holds(naive, truth)])
+    return hits
 
 
 def over_seeds(repeats):
@@ -145,25 +158,25 @@ def main():
     parser.add_argument("--world", type=Path, help="try only this recorded panel")
     parser.add_argument("--size", type=int, default=13, help="candidates drawn from --world")
     options = parser.parse_args()
-    print("| World | Candidates | True Score | Covered | Difference covered | Plain percentiles |")
-    print("| --- " * 6 + "|")
+    print("| World | Candidates | Covered | Difference covered | Plain percentiles |")
+    print("| --- " * 5 + "|")
     if path := options.world:
-        over_candidates(path.name, *recorded_world(path), options.size, options.repeats)
+        world = partial(recorded_world, load_panel(path))
+        over_candidates(path.name, world, options.size, options.repeats)
         return
     worlds = {
-        "Like `erb`: 14 targets with gaps, a weak suite": (World(14, 3, 0.25, 1.2, 1), 13),
-        "6 targets with gaps, a strong suite": (World(6, 3, 0.25, 0, 0.2), 13),
-        "2 targets": (World(2, 1, 0, 0.5, 0.6), 8),
-        "4 targets with gaps": (World(4, 2, 0.25, 0.5, 0.6), 30),
+        "Like `erb`: 14 targets with gaps, a weak suite": ((14, 3, 0.25, 1.2, 1), 13),
+        "6 targets with gaps, a strong suite": ((6, 3, 0.25, 0, 0.2), 13),
+        "2 targets": ((2, 1, 0, 0.5, 0.6), 8),
+        "4 targets with gaps": ((4, 2, 0.25, 0.5, 0.6), 30),
     }
-    for name, (world, size) in worlds.items():
-        suites = world.suite(), world.suite(slope=0.5)
-        over_candidates(name, world.references, *suites, size, options.repeats)
+    for name, (settings, size) in worlds.items():
+        over_candidates(name, partial(simulated_world, *settings), size, options.repeats)
     for name, sizes in (("zeroeval", [13]), ("bfcl", [13, 30, 71])):
         if (path := options.shared / "recorded" / name).exists():
-            world = recorded_world(path)
+            world = partial(recorded_world, load_panel(path))
             for size in sizes:
-                over_candidates(f"`{name}`", *world, size, options.repeats // 2)
+                over_candidates(f"`{name}`", world, size, options.repeats // 2)
     over_seeds(3 * options.repeats)
     single_suites(2, options.repeats)
     single_suites(8, options.repeats // 3)

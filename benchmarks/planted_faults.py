@@ -104,7 +104,7 @@ FAULTS = {
 }
 # A pilot has four candidates. These judge a key by the candidates' votes, so they also get 13.
 VOTING = ("KY001", "KY002", "KY003")
-ONLY_NOTES = ("KY004",)
+ONLY_NOTES = ("KY003", "KY004")  # KY003 can warn, but not with so few candidates.
 
 
 def main():

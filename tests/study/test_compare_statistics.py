@@ -82,6 +82,16 @@ def test_pa_gets_students_interval_from_each_candidates_influence():
     assert np.array(found.interval())[:, 1] == pytest.approx(expected.confidence_interval())
 
 
+@given(SEEDS)
+def test_a_figures_own_interval_holds_it_and_stays_on_its_scale(seed):
+    rng = np.random.default_rng(seed)
+    references = np.linspace(0, 1, 6)[None]
+    measured = rng.choice([-1, 1]) * references + rng.choice([0, 0.3]) * rng.random((1, 1, 6))
+    found = resample(measured, references, draw_weights(6, seed, 99)).studentized()
+    low, high = found.bounded_interval()
+    assert (np.diff([(-100, 0), low, found.value, high, (100, 100)], axis=0) >= -1e-9).all()
+
+
 def test_intervals_over_thirteen_candidates_cover_the_truth():
     rng = np.random.default_rng(0)
     ability = rng.normal(size=1000)
@@ -94,7 +104,7 @@ def test_intervals_over_thirteen_candidates_cover_the_truth():
         resampled = resample(
             measured[..., panel], references[:, panel], draw_weights(13, seed, 199)
         )
-        low, high = resampled.studentized().interval()
+        low, high = resampled.studentized().bounded_interval()
         hits.append((low <= truth) & (truth <= high))
     assert np.mean(hits, 0) == pytest.approx([0.95, 0.95], abs=0.03)
 

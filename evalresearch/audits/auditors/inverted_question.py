@@ -18,7 +18,8 @@ def inverted_question(case: Case) -> Iterator[Finding]:
 
     A question's grades are correlated with the candidates' mean grades on the rest of its domain.
     A negative correlation is a note when it is significant by itself, and a warning when it stays
-    so after allowing for the number of questions. It takes a dozen candidates or more to show.
+    so after allowing for the number of questions. With grades of 0 and 1 it takes 13 candidates
+    to show at all, and about 20 for a warning.
 
     Why it matters: a key that holds a common mistake rewards the models that make it.
 
@@ -43,11 +44,22 @@ def inverted_question(case: Case) -> Iterator[Finding]:
             if len(set(grades.values())) < 2 or max(rest) - min(rest) < EPSILON:
                 continue
             r = correlation(list(grades.values()), rest)
-            # Under random relabelling of the candidates, r has variance 1 / (n - 1).
-            chance = NormalDist().cdf(r * math.sqrt(len(rest) - 1))
+            chance = _chance(r, list(grades.values()))
             if chance < case.policy.keys.chance:
                 evidence = {"correlation": r, "candidates": len(rest), "chance": chance}
                 doubt = Doubt(-r, f"correlation {r:.2f}", evidence)
                 (strong if chance * len(ids) < 0.05 else weak)[id] = doubt
     yield from key_findings(case, strong, "warning", "Weak candidates win on {questions}")
     yield from key_findings(case, weak, "note", "Weak candidates tend to win on {questions}")
+
+
+def _chance(r: float, grades: list[float]) -> float:
+    """Of a correlation this low if the grades were dealt out at random, by Fisher's z.
+
+    It is never less than the chance of one deal, which is large when few candidates pass.
+    """
+    if r >= 0 or len(grades) < 4:
+        return 0.5
+    z = math.atanh(max(r, EPSILON - 1)) * math.sqrt(len(grades) - 3)
+    one_deal = sum(math.lgamma(count + 1) for count in Counter(grades).values())
+    return max(NormalDist().cdf(z), math.exp(one_deal - math.lgamma(len(grades) + 1)))

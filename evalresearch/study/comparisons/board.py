@@ -35,7 +35,7 @@ def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Bo
         domains = [target.domain for target in panel.targets.values()]
         measured = np.array([_grid(panel, (e.scores[d] for d in domains)) for e in group])
         resampled = resample(measured, references, weights)
-        ends = np.clip(resampled.studentized().interval(), (-100, 0), 100)
+        ends = resampled.studentized().bounded_interval()
         standing = _standing(name, group, panel, _intervals(*ends))
         side = Side(name, [entry.seed for entry in group], _array(standing.each), resampled)
         ranked.append((standing, side))

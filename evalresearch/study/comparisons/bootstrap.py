@@ -68,6 +68,19 @@ class Studentized:
         reach = np.quantile(self.strays, 1 - ALPHA, axis=0, method="weibull") * self.error
         return self.value - reach, self.value + reach
 
+    def bounded_interval(self) -> tuple[Array, Array]:
+        """For a figure itself, not a difference. PA's spread shrinks towards 100, so its interval
+        is symmetric in log odds."""
+        from scipy.special import expit, logit
+
+        low, high = np.clip(ends := self.interval(), -100, 100)
+        if 0 < (share := self.value[1] / 100) < 1:
+            reach = (ends[1][1] / 100 - share) / (share * (1 - share))
+            low[1], high[1] = 100 * expit(logit(share) + np.array([-reach, reach]))
+        else:
+            low[1] = high[1] = self.value[1]
+        return low, high
+
     def size(self) -> Array:
         return np.where(np.abs(self.value) > TIE, np.abs(self.value) / self.error, 0)
 
