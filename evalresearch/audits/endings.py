@@ -28,7 +28,7 @@ _ANSWER_LINE = re.compile(
     r"""(?:answer\b[*"' ]*(?:is\b|[:=]|(?=\S+$))|####|\\boxed)\W*\w[^.]{0,40}$""", re.IGNORECASE
 )
 _JSON = re.compile(r'\{\s*"\w+": ')
-_BRACKETS = ("()", "[]", "{}")
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
 def broken_off(suspects: Sequence[Trial], peers: Sequence[Trial], cap: int | None) -> list[Trial]:

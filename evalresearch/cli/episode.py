@@ -50,14 +50,7 @@ def _show_round(number: int, round_: "Round") -> None:
 
 
 def _describe(change: "Change") -> str:
-    swapped = min(change.added, change.removed)
-    counts = {
-        "replaced": swapped,
-        "added": change.added - swapped,
-        "removed": change.removed - swapped,
-        "edited": 0 if change.added else change.edited,
-    }
-    text = ", ".join(f"{verb} {count}" for verb, count in counts.items() if count)
+    text = ", ".join(f"{verb} {count}" for verb, count in change.counts.items())
     if 0 < len(change.families) <= 2:
         text += f" in {' and '.join(change.families)}"
     text = ": ".join(filter(None, (text, change.reason)))

@@ -1,10 +1,12 @@
-"""The five suites whose grades EvalResearchBench published, ready to audit and analyze."""
+"""What EvalResearchBench published of its evaluators: five suites' grades, and some costs."""
 
 from evalresearch.core.calls import Usage, is_cut_off
+from evalresearch.core.costs import Cost
 from evalresearch.core.errors import InputError, unknown_name
 from evalresearch.core.evaluation import Evaluation, Origin
 from evalresearch.core.responses import Response
 from evalresearch.core.settings import builtin_folder
+from evalresearch.core.tables import read_table
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Outcome, Trial
 from evalresearch.targets.bank import read_bank
@@ -24,6 +26,16 @@ def published_evaluation(name: str) -> Evaluation:
     unpublished = ("question text", "replies", "token counts")
     origin = Origin(tool="EvalResearchBench", path=PUBLISHED_PREFIX + name, cannot_show=unpublished)
     return Evaluation(tasks, trials, dict.fromkeys(candidates.known, origin))
+
+
+def published_costs(name: str) -> tuple[Cost | None, Cost | None]:
+    """To build and to run, where they are known. Only dollars were published."""
+    rows = read_table(builtin_folder("panel") / "erb" / "published_costs.csv", ["evaluator"], {})
+    usd = {r.text("wallet"): r.number("usd") or 0 for r in rows if r.text("evaluator") == name}
+    return (
+        Cost(usd=usd["researcher"] + usd["development"]) if "researcher" in usd else None,
+        Cost(usd=usd["assessment"]) if usd else None,
+    )
 
 
 def recorded_trial(candidate: str, task: Task, response: Response) -> Trial:

@@ -32,6 +32,18 @@ class Change(Record):
     """Of these families, at the audits on either side."""
     after: Reading | None = None
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """By verb, as a person would put it: one task out and one in is one replaced."""
+        swapped = min(self.added, self.removed)
+        counts = {
+            "replaced": swapped,
+            "added": self.added - swapped,
+            "removed": self.removed - swapped,
+            "edited": 0 if self.added else self.edited,
+        }
+        return {verb: count for verb, count in counts.items() if count}
+
 
 class Round(Reading):
     """The changes up to an audit, and what that audit found. The first round is the draft."""

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -101,6 +102,25 @@ def test_a_researcher_that_is_dearer_and_no_better_is_off_the_frontier(runs, tmp
         file.write_text(file.read_text().replace(old, new))
     found = standings(evalresearch.compare(runs / "random0", run))
     assert (found["random"].frontier, found["dear"].frontier) == (True, False)
+
+
+def test_published_costs_are_ranked_only_where_they_are_known():
+    found = standings(evalresearch.compare("published"))
+    astra, grok = found["gpt-6-astra"], found["grok-4-7"]
+    assert (astra.cost_to_build.usd, astra.cost_to_run.usd) == pytest.approx((76.86, 50.26))
+    assert (grok.cost_to_build, grok.cost_to_run.usd, grok.frontier) == (None, 8.63, False)
+    assert (astra.frontier, found["glm-5-3"].frontier) == (True, False)
+    assert found["gpt-5-6-sol"].cost_to_run is None
+
+
+def test_published_dollars_are_not_shown_as_tokens_beside_a_run_without_prices(tmp_path):
+    evalresearch.run(researcher="random", out=tmp_path / "run")
+    file = tmp_path / "run" / "result.json"
+    result = json.loads(file.read_text())
+    result["spend"]["assessment"]["usd"] = None
+    file.write_text(json.dumps(result))
+    found = standings(evalresearch.compare(tmp_path / "run", "erb:kimi-k3"))
+    assert found["random"].frontier and found["kimi-k3"].cost_to_run is None
 
 
 def test_incomplete_damaged_and_repeated_runs_stand_apart(runs, panel, tmp_path):

@@ -148,7 +148,7 @@
       const rise = Math.max(...scores) - Math.min(...scores) || 1;
       // A name is left to the hover where it would be written over another.
       const labelled = [];
-      for (const point of points.filter((each) => each.frontier || points.length < 7)) {
+      for (const point of [...points].sort((a, b) => b.frontier - a.frontier).filter((each) => each.frontier || points.length < 9)) {
         const clear = (other) => Math.abs(other.score - point.score) > 0.06 * rise
           || (Math.abs(place(other.cost) - place(point.cost)) / (high - low || 1)) * width > 260;
         if (labelled.every(clear)) labelled.push(point);

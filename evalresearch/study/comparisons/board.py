@@ -1,8 +1,9 @@
 """Rank the researchers that share a panel."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -27,6 +28,15 @@ from evalresearch.targets.panel import LAB_MINIMUM
 
 def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Board:
     panel, notes = match(entries, leave_out)
+    costs = [cost for e in entries for cost in (e.cost_to_build, e.cost_to_run) if cost]
+    unit: Literal["usd", "tokens"] = "tokens" if any(c.usd is None for c in costs) else "usd"
+    if unit == "tokens":  # Which were not published.
+        unknown: dict[str, Any] = {"cost_to_build": None, "cost_to_run": None}
+        entries = [entry if entry.settings else replace(entry, **unknown) for entry in entries]
+    elif any(entry.cost_to_run and not entry.settings for entry in entries):
+        notes.append(
+            "Published costs are for all 13 candidates, and leave out calls of unknown cost."
+        )
     references = _grid(panel, panel.references.values())
     weights = draw_weights(len(panel.candidates), seed)
     ranked = []
@@ -41,8 +51,6 @@ def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Bo
         ranked.append((standing, side))
     ranked.sort(key=lambda pair: -(pair[0].overall.score or 0))
     standings = [standing for standing, _ in ranked]
-    costs = [cost for s in standings for cost in (s.cost_to_build, s.cost_to_run) if cost]
-    unit: Literal["usd", "tokens"] = "tokens" if any(c.usd is None for c in costs) else "usd"
     baselines, caveats = matched_baselines(entries, panel)
     return Board(
         panel=", ".join(dict.fromkeys(entry.panel.name for entry in entries)),

@@ -19,7 +19,7 @@ from evalresearch.study.comparisons.result import Apart
 from evalresearch.study.episode_result import Episode
 from evalresearch.study.episode_settings import EpisodeSettings
 from evalresearch.study.list_runs import find_runs
-from evalresearch.study.published import PUBLISHED_PREFIX
+from evalresearch.study.published import PUBLISHED_PREFIX, published_costs
 from evalresearch.study.run_settings import RunSettings
 from evalresearch.targets import Panel, Scores, load_panel, read_scores
 
@@ -95,17 +95,21 @@ def _is_published(path: str | Path) -> bool:
 
 
 def _read_table(path: str | Path, panel: Panel, percent: bool) -> Iterator[Entry]:
+    papers = {}
     if not _is_published(path):
         tables, source = read_scores(Path(path), panel, percent=percent), str(path)
     else:
-        panel = panel if panel.published else load_panel("erb")
+        papers = (erb := load_panel("erb")).published
+        panel = panel if panel.published else erb
         tables, source = panel.published, EVERY_PUBLISHED
         if path != EVERY_PUBLISHED:
             if (name := str(path).removeprefix(PUBLISHED_PREFIX)) not in tables:
                 raise InputError(unknown_name("published evaluator", name, tables))
             tables = {name: tables[name]}
     for name, scores in tables.items():
-        yield Entry(name, source, panel, scores, {"table": source})
+        build, run = published_costs(name) if papers.get(name) == scores else (None, None)
+        traits = {"table": source}
+        yield Entry(name, source, panel, scores, traits, cost_to_build=build, cost_to_run=run)
 
 
 def read_run(path: Path) -> Entry | Apart:
