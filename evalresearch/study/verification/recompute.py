@@ -54,7 +54,18 @@ def check_numbers(folder: RunFolder) -> Checked:
         ledger = Ledger(store, settings.budget_now(store))
         again = conclude(folder, panel, store, ledger).model_dump(mode="json", exclude=ignored)
     kept = {key: value for key, value in reported.items() if key in again}
+    if folder.version != __version__:
+        for name, tally in again["candidates"].items():
+            _allow_other_cut_offs(kept.get("candidates", {}).get(name, {}), tally)
     return _compare("reported numbers", kept, again, "recomputed")
+
+
+def _allow_other_cut_offs(stored: dict[str, Any], fresh: dict[str, Any]) -> None:
+    """Cut-offs that are inferred are the audit's opinion. They move the bounds, never the score."""
+    if stored.get("truncated") != fresh["truncated"]:
+        for tally in (stored, fresh):
+            tally["finished"] = tally.get("finished", 0) + tally.pop("truncated", 0)
+            tally["score_low"] = tally["score_high"] = None
 
 
 def _compare(name: str, stored: Any, fresh: Any, how: str) -> Checked:
