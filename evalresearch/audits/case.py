@@ -73,7 +73,7 @@ class Case:
         self.evaluation = evaluation
         self.policy = policy
         self.tasks = evaluation.tasks
-        self._weights = {id: task.weight for id, task in self.tasks.items()}
+        self.weights = {id: task.weight for id, task in self.tasks.items()}
         self.trials = mark_cut_offs(evaluation)
 
     def origin(self, candidate: str) -> Origin:
@@ -95,6 +95,7 @@ class Case:
 
     @cached_property
     def cells(self) -> list[Cell]:
+        domains = {id: task.domain for id, task in self.tasks.items()}
         return [
             Cell(
                 candidate,
@@ -105,7 +106,7 @@ class Case:
                 self.tally(trials),
             )
             for candidate, own in self.by_candidate.items()
-            for domain, trials in group(own, lambda t: self.tasks[t.task_id].domain).items()
+            for domain, trials in group(own, lambda t: domains[t.task_id]).items()
         ]
 
     @cached_property
@@ -162,24 +163,24 @@ class Case:
     def share(self, domain: str, ids: Iterable[str]) -> float:
         """Of the domain's weight."""
         total = sum(task.weight for task in self.domains[domain])
-        return sum(self._weights[id] for id in ids) / total if total else 0.0
+        return sum(self.weights[id] for id in ids) / total if total else 0.0
 
     def weight(self, trials: Iterable[Trial]) -> float:
-        return sum(self._weights[trial.task_id] for trial in trials)
+        return sum(self.weights[trial.task_id] for trial in trials)
 
     def tally(self, trials: Sequence[Trial], reported_score: float | None = None) -> Tally:
         counts = dict.fromkeys(get_args(Outcome), 0)
         planned = completed = earned = finished = certain = 0.0
         for trial in trials:
-            weight = self._weights[trial.task_id]
-            counts[trial.outcome] += 1
+            weight, outcome, score = self.weights[trial.task_id], trial.outcome, trial.score
+            counts[outcome] += 1
             planned += weight
-            if trial.completed:
+            if score is not None and outcome in ("finished", "truncated"):
                 completed += weight
-                earned += weight * (trial.score or 0.0)
-                if trial.outcome == "finished":
+                earned += weight * score
+                if outcome == "finished":
                     finished += weight
-                    certain += weight * (trial.score or 0.0)
+                    certain += weight * score
         return Tally(
             planned=len(trials),
             **counts,
@@ -202,7 +203,7 @@ class Case:
         return Affected(cell, trials, share, self.heaviest(trial.task_id for trial in trials))
 
     def heaviest(self, ids: Iterable[str]) -> tuple[str, ...]:
-        return tuple(sorted(dict.fromkeys(ids), key=self._weights.__getitem__, reverse=True))
+        return tuple(sorted(dict.fromkeys(ids), key=self.weights.__getitem__, reverse=True))
 
 
 def group(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:

@@ -40,7 +40,7 @@ def mark_cut_offs(evaluation: Evaluation) -> list[Trial]:
 
 def _output_tokens(trial: Trial) -> int:
     """As the provider counted them, or 0."""
-    return trial.usage.output_tokens if trial.usage and not trial.usage.estimated else 0
+    return usage.output_tokens if (usage := trial.usage) and not usage.estimated else 0
 
 
 def _has_only_text(trial: Trial) -> bool:
@@ -63,9 +63,9 @@ def _apparent_cap(trials: Sequence[Trial]) -> int | None:
 def _evidence(trial: Trial, cap: int | None) -> str:
     if is_cut_off(trial.finish_reason):
         return "reported"
-    if trial.usage and (output := _output_tokens(trial)):
-        silent = trial.text is not None and not trial.text.strip()
-        reasoning = trial.usage.reasoning_tokens
+    if (usage := trial.usage) and not usage.estimated and (output := usage.output_tokens):
+        silent = (text := trial.text) is not None and not text.strip()
+        reasoning = usage.reasoning_tokens
         if cap is None:
             return HIDDEN if silent and reasoning >= output else ""
         # Some providers bill reasoning beside the cap, so only an empty reply is damned by more.

@@ -13,14 +13,15 @@ def cut_off_findings(
     case: Case, test: Callable[[Trial], bool], wording: str, *, proved: bool, help: str
 ) -> Iterator[Finding]:
     """`wording` follows "9 of 30 replies", and has a `{cap}` to fill."""
+    groups = {id: task.group for id, task in case.tasks.items()}
     for hit in case.affected("truncated", test):
         cell = hit.cell
         caps = sorted({t.max_tokens or case.tasks[t.task_id].max_tokens or 0 for t in hit.trials})
         caps = [cap for cap in caps if cap]
         span = " to ".join(f"{cap:,}" for cap in dict.fromkeys(caps[:1] + caps[-1:]))
         cap = f"the cap of {span} tokens" if caps else "the output cap"
-        sizes = Counter(case.tasks[trial.task_id].group for trial in cell.trials)
-        by_family = group(hit.trials, lambda trial: case.tasks[trial.task_id].group)
+        sizes = Counter(groups[trial.task_id] for trial in cell.trials)
+        by_family = group(hit.trials, lambda trial: groups[trial.task_id])
         families = {
             name: {"count": len(cut), "of": sizes[name], "share": case.part(cell, cut).share}
             for name, cut in sorted(by_family.items(), key=lambda item: -case.weight(item[1]))

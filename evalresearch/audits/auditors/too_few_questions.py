@@ -58,12 +58,15 @@ def too_few_questions(case: Case) -> Iterator[Finding]:
 
 
 def _grades(cell: Cell) -> dict[str, float]:
-    by_task = group((trial for trial in cell.trials if trial.completed), lambda t: t.task_id)
+    completed = [trial for trial in cell.trials if trial.completed]
+    if len(grades := {t.task_id: t.score or 0.0 for t in completed}) == len(completed):
+        return grades
+    by_task = group(completed, lambda trial: trial.task_id)
     return {id: sum(t.score or 0.0 for t in trials) / len(trials) for id, trials in by_task.items()}
 
 
 def _separated(case: Case, first: Mapping[str, float], second: Mapping[str, float]) -> bool:
-    gaps = [(case.tasks[id].weight, first[id] - second[id]) for id in first if id in second]
+    gaps = [(case.weights[id], grade - second[id]) for id, grade in first.items() if id in second]
     total = sum(weight for weight, _ in gaps)
     # The variance is taken about zero, as in McNemar's test, so that it holds for few questions.
     return bool(total) and abs(sum(w / total * gap for w, gap in gaps)) > _Z * math.sqrt(

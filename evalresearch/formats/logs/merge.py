@@ -14,7 +14,7 @@ _Question = tuple[str, str, int]
 
 
 def merge(logs: Sequence[Log]) -> Evaluation:
-    tasks, ids = _tasks(logs)
+    tasks, ids = _shared_tasks(logs)
     names = _names(logs, ids)
     trials = []
     parts: dict[str, list[Log]] = defaultdict(list)
@@ -28,6 +28,15 @@ def merge(logs: Sequence[Log]) -> Evaluation:
                 trial if same else trial.model_copy(update={"candidate": name, "task_id": id})
             )
     return Evaluation(tasks, trials, {name: _origin(each) for name, each in parts.items()})
+
+
+def _shared_tasks(logs: Sequence[Log]) -> tuple[dict[str, Task], list[dict[str, str]]]:
+    """The models of one table share its tasks, which then need matching only once."""
+    keys = [(id(log.tasks), id(log.contents)) for log in logs]
+    distinct = dict(zip(keys, logs, strict=True))
+    tasks, ids = _tasks(list(distinct.values()))
+    known = dict(zip(distinct, ids, strict=True))
+    return tasks, [known[key] for key in keys]
 
 
 def _tasks(logs: Sequence[Log]) -> tuple[dict[str, Task], list[dict[str, str]]]:

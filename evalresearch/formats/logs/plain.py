@@ -1,9 +1,9 @@
 """A plain table of model, task and score, with whatever further columns it has."""
 
-from collections import Counter
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from pathlib import Path
 
-from evalresearch.core.calls import Usage
 from evalresearch.core.errors import InputError
 from evalresearch.core.evaluation import Origin
 from evalresearch.core.numerals import MISSING
@@ -38,35 +38,44 @@ _NAMES = {
 _ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases.split()}
 _FACTS = {"finish_reason": "finish reasons", "usage": "token counts", "text": "replies"}
 _NO_ERROR = MISSING | {"", "0", "false", "no"}
+_Row = tuple[str, float | None, Json]
+"""A task's id, a score on the table's own scale, and a trial's other fields."""
 
 
 def read_plain(path: Path) -> list[Log]:
     table = Log("", Origin(tool=TOOL, path=str(path)))
     ids: dict[tuple[str, str], str] = {}
-    rows: list[tuple[str, str, float | None, Json]] = []
+    rows: dict[str, deque[_Row]] = defaultdict(deque)
+    present: set[str] = set()
     for row in read_table(path, ["model", "task_id", "score"], _ALIASES):
         # Beside a column of ids, "task" names the data set.
         name = row.text("source", "") or row.text("task", ""), row.text("task_id")
         if (id := ids.get(name)) is None:
             id = ids[name] = "/".join(name) if name[1] in table.tasks else name[1]
             table.tasks[id] = _task(row, id, name[0])
-        rows.append((row.text("model"), id, _score(row), _reply(row)))
-    if not any(score is not None or reply for _, _, score, reply in rows):
+        rows[row.text("model")].append((id, _score(row), reply := _reply(row)))
+        present.update(reply)
+    scores = {score for own in rows.values() for _, score, _ in own}
+    if not present and scores <= {None}:
         raise InputError(f"{path} has no row with a model, a task and a score.")
-    scale = scale_of((score for _, _, score, _ in rows), table)
-    present = {key for *_, reply in rows for key in reply}
+    scale = scale_of(scores, table)
     table.cannot_show(*(fact for key, fact in _FACTS.items() if key not in present))
-    trials: dict[str, list[Trial]] = {}
-    repeats = Counter[tuple[str, str]]()
-    for model, id, score, reply in rows:
-        reply |= _ending(score and score / scale, reply)
-        trial = Trial(candidate=model, task_id=id, repeat=repeats[model, id], **reply)
-        trials.setdefault(model, []).append(trial)
-        repeats[model, id] += 1
+    trials = {model: list(_trials(model, own, scale)) for model, own in rows.items()}
+    asked = sum(trial.repeat == 0 for own in trials.values() for trial in own)
     # A table has no plan. Each model is taken to be meant for each task, unless few were.
-    whole = len(trials) * len(table.tasks) - len(repeats) <= MAX_UNLOGGED
+    whole = len(trials) * len(table.tasks) - asked <= MAX_UNLOGGED
     table.contents = {id: f"{t.prompt}\0{t.answer}" for id, t in table.tasks.items() if t.prompt}
     return [_log(model, own, table, whole) for model, own in trials.items()]
+
+
+def _trials(model: str, rows: deque[_Row], scale: float) -> Iterator[Trial]:
+    """Each row is let go as its trial is made, so that a large table is not held twice."""
+    repeats: dict[str, int] = {}
+    while rows:
+        id, score, reply = rows.popleft()
+        repeats[id] = repeat = repeats.get(id, -1) + 1
+        reply |= _ending(score and score / scale, reply)
+        yield Trial(candidate=model, task_id=id, repeat=repeat, **reply)
 
 
 def _log(model: str, trials: list[Trial], table: Log, whole: bool) -> Log:
@@ -113,11 +122,11 @@ def _reply(row: Row) -> Json:
     if "usd" in cells:
         reply["usd"] = row.number("usd")
     if (output := _count(row, "output_tokens")) is not None:
-        reply["usage"] = Usage(
-            input_tokens=_count(row, "input_tokens") or 0,
-            output_tokens=output,
-            reasoning_tokens=_count(row, "reasoning_tokens") or 0,
-        )
+        reply["usage"] = {
+            "input_tokens": _count(row, "input_tokens") or 0,
+            "output_tokens": output,
+            "reasoning_tokens": _count(row, "reasoning_tokens") or 0,
+        }
     return reply
 
 
