@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 from random import Random
+from statistics import median
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from evalresearch.formats.logs.archive import open_archive
@@ -86,6 +87,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--trials", type=int, default=100_000)
     trials = parser.parse_args().trials
-    small, large = measure(trials), measure(10 * trials)
-    print(f"Ten times the trials took {large / small:.1f} times the CPU time.")
+    # A short run feels a machine's slow spells more, so it is made on both sides of the long one.
+    first, second, large, third = (measure(times * trials) for times in (1, 1, 10, 1))
+    ratio = large / median([first, second, third])
+    print(f"Ten times the trials took {ratio:.1f} times the median CPU time.")
     measure(trials, write_inspect_logs, "inspect")

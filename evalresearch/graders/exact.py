@@ -31,8 +31,9 @@ _COURTESY = re.compile(r"(?:sure|okay|ok|certainly|of course|thanks|thank you|do
 
 def grade_exact(task: Task, text: str, settings: ExactSettings) -> Grade:
     def fold(value: str) -> str:
-        value = value if settings.strict else bare(value) or value
-        value = " ".join(unicodedata.normalize("NFC", value).replace("’", "'").split())
+        if not (value.isascii() and value.isalnum()):
+            value = value if settings.strict else bare(value) or value
+            value = " ".join(unicodedata.normalize("NFC", value).replace("’", "'").split())
         return value if settings.case_sensitive else value.casefold()
 
     if not task.answer.strip():

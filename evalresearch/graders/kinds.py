@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -63,6 +64,7 @@ _TEXT: dict[str, TextGrader] = {
     "intervals": grade_intervals,
     "test_outcomes": grade_outcomes,
 }
+_DEFAULT = Spec(kind="exact")
 
 
 def needs_judge(task: Task) -> bool:
@@ -76,6 +78,8 @@ def needs_sandbox(task: Task) -> bool:
 def settings_of(spec: Spec) -> Any:
     if spec.kind not in SETTINGS:
         raise GraderError(unknown_name("grader", spec.kind, SETTINGS))
+    if not spec.settings and (usual := _default_settings(spec.kind)):
+        return usual
     try:
         settings = SETTINGS[spec.kind].model_validate(spec.settings)
     except ValidationError as error:
@@ -86,6 +90,12 @@ def settings_of(spec: Spec) -> Any:
             raise GraderError(unknown_name("first stage", settings.match.kind, KEYED))
         settings_of(settings.match)
     return settings
+
+
+@cache
+def _default_settings(kind: str) -> BaseModel | None:
+    """Shared, because proving a task grades five replies to it."""
+    return SETTINGS[kind]() if kind in KEYED else None
 
 
 async def grade(task: Task, reply: Reply, grading: Grading) -> Grade:
@@ -153,7 +163,9 @@ def reread(task: Task, text: str) -> bool | None:
             return grade_calls(task, Reply(text=text), settings_of(spec)).score == 1
         if spec.kind in ("code", "rubric") or spec.kind in _TEXT.keys() - KEYED:
             return None
-        if spec.kind not in KEYED or spec == Spec(kind="exact"):
+        if text == task.answer and text.isalnum() and spec.kind == "exact":
+            return True
+        if spec.kind not in KEYED or spec == _DEFAULT:
             if (kind := kind_for(task)) is None:
                 return None
             spec = Spec(kind=kind)

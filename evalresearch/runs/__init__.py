@@ -1,7 +1,7 @@
 """Run a suite on candidates, resumably and within a budget."""
 
 from evalresearch.runs.options import RunOptions
-from evalresearch.runs.plan import Batch, load_evaluation
+from evalresearch.runs.plan import Batch, evaluation_of, load_evaluation
 from evalresearch.runs.projection import project
 from evalresearch.runs.proofs import proof_findings, prove_tasks, require_askable
 from evalresearch.runs.runner import Runner
@@ -10,6 +10,7 @@ __all__ = [
     "Batch",
     "RunOptions",
     "Runner",
+    "evaluation_of",
     "load_evaluation",
     "project",
     "proof_findings",

@@ -11,7 +11,7 @@ from evalresearch.core.records import Record, digest
 from evalresearch.core.suites import read_suite
 from evalresearch.core.tasks import Task
 from evalresearch.core.trials import Trial
-from evalresearch.store import RunFolder
+from evalresearch.store import RunFolder, Store
 
 Slot = tuple[str, str, int]
 """A planned trial: task id, candidate and repeat."""
@@ -82,20 +82,23 @@ def _interleave(groups: Sequence[Sequence[Task]]) -> list[Task]:
     return [task for _, task in sorted(spread, key=lambda pair: pair[0])]
 
 
-def load_evaluation(folder: RunFolder, tasks: Sequence[Task] = ()) -> Evaluation:
-    """A run's frozen suite and its assessment so far, which another process may be working on.
-
-    `tasks` is that suite, for a caller that has read it already.
-    """
+def load_evaluation(folder: RunFolder) -> Evaluation:
+    """A run's frozen suite and its assessment so far, which another process may be working on."""
     if not (folder.suite / "suite.json").exists():
         raise InputError(
             f"{folder.path} has no frozen suite yet. "
             f"Continue it with `evalresearch resume {folder.path}`."
         )
-    tasks = tasks or read_suite(folder.suite)
+    tasks = read_suite(folder.suite)
     with folder.reading() as store:
-        plan = Plan.model_validate(store.fact("plan", {}))
-        stored = by_slot(store.trials("assessment", tasks))
+        return evaluation_of(folder, store, tasks, store.trials("assessment", tasks))
+
+
+def evaluation_of(
+    folder: RunFolder, store: Store, tasks: Sequence[Task], trials: Iterable[Trial]
+) -> Evaluation:
+    """The same, for a caller that holds the suite and the trials already."""
+    plan, stored = Plan.model_validate(store.fact("plan", {})), by_slot(trials)
     return Evaluation(
         tasks={task.id: task for task in tasks},
         trials=[stored.get(slot) or not_run(slot, "killed") for slot in plan.slots(tasks)],

@@ -75,6 +75,8 @@ class Store:
 
     def trials(self, wallet: Wallet, tasks: Sequence[Task]) -> list[Trial]:
         """The trials of these tasks at exactly these settings, in the tasks' order."""
+        if not self.query("SELECT 1 FROM trials WHERE wallet = ? LIMIT 1", wallet):
+            return []  # A new run's first call need not wait for every task's fingerprint.
         sql = "SELECT trial FROM trials WHERE wallet=? AND fingerprint=? ORDER BY candidate, repeat"
         return [
             Trial.model_validate(json.loads(text))

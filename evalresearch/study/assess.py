@@ -22,7 +22,7 @@ from evalresearch.models import Replies, named_candidate, priced, ready
 from evalresearch.runs import (
     Runner,
     RunOptions,
-    load_evaluation,
+    evaluation_of,
     project,
     proof_findings,
     prove_tasks,
@@ -157,13 +157,19 @@ def assess(
         return Assessment(run=None, projection=projection, findings=findings)
     folder = RunFolder.create(out, "assessment", settings.model_dump(mode="json"))
     write_suite(folder.suite, tasks)
-    return continue_assessment(folder, progress)
+    return continue_assessment(folder, progress, tasks=tasks)
 
 
 def continue_assessment(
-    folder: RunFolder, progress: Progress = silent, budget: Budget | Caps | None = None
+    folder: RunFolder,
+    progress: Progress = silent,
+    budget: Budget | Caps | None = None,
+    tasks: Sequence[Task] = (),
 ) -> Assessment:
-    """Make the trials that are missing. `budget` replaces the run's, or just the caps given."""
+    """Make the trials that are missing. `budget` replaces the run's, or just the caps given.
+
+    `tasks` is the run's suite, for a caller that has just written it.
+    """
     settings = AssessmentSettings.of(folder)
     if not (folder.suite / "suite.json").exists():
         raise InputError(f"{folder.path} ended before its first call. Delete it and assess again.")
@@ -183,21 +189,22 @@ def continue_assessment(
         runner = Runner(
             store, ledger, settings.options, panel.recordings if panel else None, progress
         )
-        tasks = read_suite(folder.suite)
-        stopped = block_on(runner.run("assessment", tasks, settings.candidates)).stopped
-        result = conclude(folder, settings, ledger, stopped, tasks)
+        tasks = tasks or read_suite(folder.suite)
+        batch = block_on(runner.run("assessment", tasks, settings.candidates))
+        evaluation = evaluation_of(folder, store, tasks, batch.trials)
+        result = conclude(folder, evaluation, settings, ledger, batch.stopped)
         folder.save_result(result.model_dump(mode="json"))
     return result
 
 
 def conclude(
     folder: RunFolder,
+    evaluation: Evaluation,
     settings: AssessmentSettings,
     ledger: Ledger,
     stopped: str | None,
-    tasks: Sequence[Task] = (),
 ) -> Assessment:
-    evaluation, panel = load_evaluation(folder, tasks), settings.panel
+    panel = settings.panel
     scores = domain_scores(evaluation.tasks, evaluation.trials)
     agreement = panel and agree(scores, panel)
     findings = [*settings.proofs, *examine(evaluation, settings.policy)]

@@ -5,6 +5,7 @@ from pathlib import Path
 from evalresearch.budgets import Ledger
 from evalresearch.core.candidates import Candidate
 from evalresearch.core.settings import builtins
+from evalresearch.runs import load_evaluation
 from evalresearch.store import RunFolder, Store
 from evalresearch.study import assess, episode_result
 from evalresearch.study.episode_settings import EpisodeSettings
@@ -27,7 +28,7 @@ def conclude(
     if isinstance(settings, EpisodeSettings):
         panel = panel or settings.panel
         return episode_result.conclude(folder, settings, panel, store, ledger, None)
-    return assess.conclude(folder, settings, ledger, None)
+    return assess.conclude(folder, load_evaluation(folder), settings, ledger, None)
 
 
 def run_at(path: str | Path) -> RunFolder | None:
