@@ -180,6 +180,11 @@ def main():
     over_seeds(3 * options.repeats)
     single_suites(2, options.repeats)
     single_suites(8, options.repeats // 3)
+    if (path := options.shared / "recorded" / "bfcl").exists():
+        panel = load_panel(path)
+        overall = panel.references["bfcl-overall"]
+        world = partial(recorded_world, panel.only(sorted(overall, key=overall.get)[6:]))
+        over_candidates("`bfcl` without its six weakest", world, 13, options.repeats // 2)
 
 
 if __name__ == "__main__":

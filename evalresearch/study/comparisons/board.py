@@ -34,9 +34,7 @@ def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Bo
         unknown: dict[str, Any] = {"cost_to_build": None, "cost_to_run": None}
         entries = [entry if entry.settings else replace(entry, **unknown) for entry in entries]
     elif any(entry.cost_to_run and not entry.settings for entry in entries):
-        notes.append(
-            "Published costs are for all 13 candidates, and leave out calls of unknown cost."
-        )
+        notes.append("Published costs are the paper's own, which leave out calls of unknown cost.")
     references = _grid(panel, panel.references.values())
     weights = draw_weights(len(panel.candidates), seed)
     ranked = []
