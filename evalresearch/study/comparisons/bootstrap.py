@@ -74,7 +74,7 @@ class Studentized:
         from scipy.special import expit, logit
 
         low, high = np.clip(ends := self.interval(), -100, 100)
-        if 0 < (share := self.value[1] / 100) < 1:
+        if TIE < (share := self.value[1] / 100) < 1 - TIE:
             reach = (ends[1][1] / 100 - share) / (share * (1 - share))
             low[1], high[1] = 100 * expit(logit(share) + np.array([-reach, reach]))
         else:
