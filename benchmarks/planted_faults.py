@@ -6,7 +6,7 @@ Each draw takes 4 candidates and 50 to 200 questions of one domain from a panel,
 and grades. A fault is planted by its mechanism: a cap really cuts the text. Whether it ought to be
 found is decided from what was planted, against the default thresholds written out below, and never
 by the auditors' code. A detection is a warning or error with the right code on the right candidate,
-which for a key or a leak must also name a planted question.
+which for a key or a leak must also name a planted question. For `ONLY_NOTES` a note counts.
 A false alarm is one where nothing, or less than the threshold, was planted.
 
 Faults that the recordings really have count as false alarms, so those rates are upper bounds.

@@ -172,15 +172,15 @@ class Case:
         counts = dict.fromkeys(get_args(Outcome), 0)
         planned = completed = earned = finished = certain = 0.0
         for trial in trials:
-            weight, outcome, score = self.weights[trial.task_id], trial.outcome, trial.score
-            counts[outcome] += 1
+            weight = self.weights[trial.task_id]
+            counts[trial.outcome] += 1
             planned += weight
-            if score is not None and outcome in ("finished", "truncated"):
+            if trial.completed:
                 completed += weight
-                earned += weight * score
-                if outcome == "finished":
+                earned += weight * (trial.score or 0.0)
+                if trial.outcome == "finished":
                     finished += weight
-                    certain += weight * score
+                    certain += weight * (trial.score or 0.0)
         return Tally(
             planned=len(trials),
             **counts,

@@ -63,7 +63,7 @@ def _apparent_cap(trials: Sequence[Trial]) -> int | None:
 def _evidence(trial: Trial, cap: int | None) -> str:
     if is_cut_off(trial.finish_reason):
         return "reported"
-    if (usage := trial.usage) and not usage.estimated and (output := usage.output_tokens):
+    if (usage := trial.usage) and (output := _output_tokens(trial)):
         silent = (text := trial.text) is not None and not text.strip()
         reasoning = usage.reasoning_tokens
         if cap is None:

@@ -36,7 +36,7 @@ def broken_off(suspects: Sequence[Trial], peers: Sequence[Trial], cap: int | Non
     long = [trial for trial in suspects if len(trial.text or "") >= (cap or 200)]
     # A word takes a token at least, so this many words leave no room to stop by choice.
     cut = [trial for trial in long if cap and cap >= 8 and len((trial.text or "").split()) == cap]
-    unclosed = [trial for trial in long if trial.score != 1 and _ending(trial) != "closed"]
+    unclosed = [(t, end) for t in long if t.score != 1 and (end := _ending(t)) != "closed"]
     if not unclosed:
         return cut
     near = _NEAR * (cap or max(map(_size, nlargest(20, peers, key=lambda t: len(t.text or "")))))
@@ -45,11 +45,11 @@ def broken_off(suspects: Sequence[Trial], peers: Sequence[Trial], cap: int | Non
     usual = {
         ending for ending, count in habits.items() if _ENOUGH <= habits.total() <= count / _HABIT
     }
-    sized = [(trial, size) for trial in unclosed if (size := _size(trial)) >= near]
-    plain = [size for trial, size in sized if _ending(trial) not in usual]
+    sized = [(trial, end, size) for trial, end in unclosed if (size := _size(trial)) >= near]
+    plain = [size for _, end, size in sized if end not in usual]
     # An ending that the candidate also uses by choice counts only where the plain ones pile up.
     pile = 0.95 * median(plain) if plain else float("inf")
-    return cut + [trial for trial, size in sized if size >= pile or _ending(trial) not in usual]
+    return cut + [trial for trial, end, size in sized if size >= pile or end not in usual]
 
 
 def _size(trial: Trial) -> int:

@@ -185,15 +185,12 @@ def _show_costs(board: "Board") -> None:
             return "-"
         return dollars(cost.usd) if board.cost_unit == "usd" else f"{cost.tokens:,} tokens"
 
-    def frontier(standing: "Standing") -> str:
-        return "yes" if standing.frontier else "no" if standing.cost_to_build else "unknown"
-
     if not (runs := [standing for standing in board.standings if standing.cost_to_run]):
         return
     heading("Mean cost of a run")
     table(
         ["Researcher", "To build", "To run", "On the frontier"],
-        ([s.name, amount(s.cost_to_build), amount(s.cost_to_run), frontier(s)] for s in runs),
+        ([s.name, amount(s.cost_to_build), amount(s.cost_to_run), s.on_frontier] for s in runs),
     )
     say("The frontier: no other has as high a Score at no more cost to build and to run.", "dim")
     if any(standing.findings for standing in runs):

@@ -78,8 +78,8 @@ def needs_sandbox(task: Task) -> bool:
 def settings_of(spec: Spec) -> Any:
     if spec.kind not in SETTINGS:
         raise GraderError(unknown_name("grader", spec.kind, SETTINGS))
-    if not spec.settings and (usual := _default_settings(spec.kind)):
-        return usual
+    if spec.kind in KEYED and not spec.settings:
+        return _default_settings(spec.kind)
     try:
         settings = SETTINGS[spec.kind].model_validate(spec.settings)
     except ValidationError as error:
@@ -93,9 +93,9 @@ def settings_of(spec: Spec) -> Any:
 
 
 @cache
-def _default_settings(kind: str) -> BaseModel | None:
+def _default_settings(kind: str) -> BaseModel:
     """Shared, because proving a task grades five replies to it."""
-    return SETTINGS[kind]() if kind in KEYED else None
+    return SETTINGS[kind]()
 
 
 async def grade(task: Task, reply: Reply, grading: Grading) -> Grade:
@@ -163,8 +163,6 @@ def reread(task: Task, text: str) -> bool | None:
             return grade_calls(task, Reply(text=text), settings_of(spec)).score == 1
         if spec.kind in ("code", "rubric") or spec.kind in _TEXT.keys() - KEYED:
             return None
-        if text == task.answer and text.isalnum() and spec.kind == "exact":
-            return True
         if spec.kind not in KEYED or spec == _DEFAULT:
             if (kind := kind_for(task)) is None:
                 return None

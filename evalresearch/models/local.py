@@ -22,8 +22,7 @@ from evalresearch.models.local_model import Job, Model
 _BATCH_JOBS = 128
 """A step reads all the weights however few it serves, so large batches are much cheaper."""
 _BATCH_BYTES = 2 * 2**30
-_GATHER_SECONDS = 0.05
-_MOST_GATHERS = 40
+_GATHER_SECONDS = 0.02
 
 _worker = ThreadPoolExecutor(1, "local-models")
 _waiting: deque[Job] = deque()
@@ -53,7 +52,7 @@ def _serve() -> None:
     """Decode one batch around the oldest job. Each job queues one call, so none is left over."""
     if not any(not job.reply.done() for job in _waiting.copy()):
         return
-    _gather()
+    time.sleep(_GATHER_SECONDS)
     waiting = [job for job in _waiting.copy() if not job.reply.done()]
     jobs = [job for job in waiting if job.model == waiting[0].model]
     try:
@@ -68,15 +67,6 @@ def _serve() -> None:
     for job in _waiting.copy():
         if job.reply.done():
             _waiting.remove(job)
-
-
-def _gather() -> None:
-    """Wait for a pause in the arrivals, since each batch pays for its own slowest reply."""
-    for _ in range(_MOST_GATHERS):
-        count = len(_waiting)
-        time.sleep(_GATHER_SECONDS)
-        if len(_waiting) == count:
-            return
 
 
 def _release_memory() -> None:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +10,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from evalresearch.core.errors import InputError
 from evalresearch.core.files import require_new
+from evalresearch.core.ordering import in_turns
 from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record, digest
 from evalresearch.core.settings import read_settings
@@ -173,4 +173,4 @@ def _shuffled(tasks: Sequence[Task], seed: str) -> Iterator[Task]:
     by_source = defaultdict(list)
     for task in sorted(tasks, key=lambda task: digest([seed, task.id])):
         by_source[task.source].append(task)
-    return filter(None, chain.from_iterable(zip_longest(*by_source.values())))
+    return iter(in_turns(by_source.values()))

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from urllib.request import urlopen
 
 import pytest
@@ -105,9 +104,7 @@ def test_a_stopped_process_loses_no_finished_trial_and_locks_out_a_second(suite,
     def script(body):
         return Say(sums(body), fault="hang" if stalled and provider.requests > 20 else None)
 
-    # A shell starts its background jobs, such as a test run, deaf to Ctrl-C.
-    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with Provider(script) as provider, start(suite, provider.url, preexec_fn=listening) as process:
+    with Provider(script) as provider, start(suite, provider.url) as process:
         while provider.requests < 24 and process.poll() is None:
             time.sleep(0.02)
         with pytest.raises(InputError, match="another process"):

@@ -19,7 +19,7 @@ def inverted_question(case: Case) -> Iterator[Finding]:
     A question's grades are correlated with the candidates' mean grades on the rest of its domain.
     A negative correlation is a note when it is significant by itself, and a warning when it stays
     so after allowing for the number of questions. With grades of 0 and 1 it takes 13 candidates
-    to show at all, and about 20 for a warning.
+    to show at all, and more for a warning.
 
     Why it matters: a key that holds a common mistake rewards the models that make it.
 

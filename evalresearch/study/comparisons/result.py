@@ -61,11 +61,16 @@ class Standing(Record):
     cost_to_build: Cost | None
     """A run's mean for the researcher and its pilots. None for a table or an assessment."""
     cost_to_run: Cost | None
-    """A run's mean for assessing every candidate. None for a table."""
+    """A run's mean for assessing every candidate. None where it is unknown, as for a table."""
     frontier: bool
     """No other has a Score as high at no more cost to build and no more cost to run."""
     findings: list[OpenFinding] | None
     """Errors and warnings left after assessment. None for a table, which cannot be audited."""
+
+    @property
+    def on_frontier(self) -> str:
+        """In a word. Without a cost to build, `frontier` is false only for want of it."""
+        return "yes" if self.frontier else "no" if self.cost_to_build else "unknown"
 
 
 class Evidence(Interval):
