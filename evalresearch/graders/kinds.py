@@ -75,6 +75,15 @@ def needs_sandbox(task: Task) -> bool:
     return task.grader.kind in ("code", "python")
 
 
+def needs_only_text(task: Task) -> bool:
+    """Whether it is asked in one turn, and graded with no judge and no other process."""
+    return not task.environment and task.grader.kind in _TEXT and not _needs_worker(task.grader)
+
+
+def _needs_worker(spec: Spec) -> bool:
+    return spec.kind in ("math", "json_schema") or bool(spec.settings.get("pattern"))
+
+
 def settings_of(spec: Spec) -> Any:
     if spec.kind not in SETTINGS:
         raise GraderError(unknown_name("grader", spec.kind, SETTINGS))
@@ -113,8 +122,7 @@ async def grade(task: Task, reply: Reply, grading: Grading) -> Grade:
 
 async def _grade(task: Task, spec: Spec, reply: Reply, grading: Grading) -> Grade:
     settings = settings_of(spec)
-    if spec.kind in ("math", "json_schema") or spec.settings.get("pattern"):
-        # These may wait for the worker, and calls in flight must not wait with them.
+    if _needs_worker(spec):  # Calls in flight must not wait for it too.
         return await asyncio.to_thread(_TEXT[spec.kind], task, reply.text, settings)
     if spec.kind in _TEXT:
         return _TEXT[spec.kind](task, reply.text, settings)

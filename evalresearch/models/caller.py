@@ -66,6 +66,7 @@ class Caller:
         self._concurrency = concurrency
         self._throttles: dict[str, Throttle] = {}
         self._queues: dict[Wallet, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turn = asyncio.Lock()
         self._failures: Counter[str] = Counter()
         self._down: dict[str, str] = {}
         self._light: LightClient | None = None
@@ -202,10 +203,15 @@ class Caller:
             complete = self._light.complete
         try:
             async with asyncio.timeout(candidate.timeout_seconds):
-                return await complete(candidate, request)
+                reply = await complete(candidate, request)
         except TimeoutError:
             seconds = candidate.timeout_seconds
             raise Failure(f"no reply within {seconds:g} seconds (see --timeout)") from None
+        # Of replies that arrive together, one goes on at a time. Its worker's next request is
+        # then sent at once, rather than after all the others have been graded and stored.
+        async with self._turn:
+            await asyncio.sleep(0)
+        return reply
 
     def _keep(self, call: _Call, hold: Hold, reply: Reply, bill: Cost | None) -> Reply:
         """Paying and storing are one transaction. With no bill the reservation stays charged."""
@@ -243,6 +249,17 @@ class Caller:
             for known, (seen, allowed) in zip(self._store.fact(fact, (0, 0)), pairs, strict=True)
         ]
         self._store.set_fact(fact, more)
+
+
+def warm_up(candidates: Iterable[Candidate]) -> None:
+    """Load now what the first call to these candidates would have to."""
+    backends = {candidate.backend for candidate in candidates} - {"recorded"}
+    if backends:
+        count_tokens(" ")
+    if "light" in backends:
+        import_module(f"{__package__}.light")
+    if "litellm" in backends:
+        hosted.load_litellm()
 
 
 def _pause_seconds(failure: Failure, attempt: int) -> float | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from evalresearch import graders
 from evalresearch.core.candidates import Candidate
@@ -18,15 +18,21 @@ _SHOWN = 5
 
 
 async def prove_tasks(
-    tasks: Sequence[Task], options: RunOptions, progress: Progress = silent
+    tasks: Sequence[Task],
+    options: RunOptions,
+    progress: Progress = silent,
+    passed: Callable[[Task], bool] = lambda _: False,
 ) -> dict[str, list[str]]:
-    """The problems of each task that has any, in the suite's order."""
+    """The problems of each task that has any, in the suite's order. `passed` ones are skipped."""
     grading = graders.Grading(Sandbox(unsafe=options.unsafe_no_sandbox))
     problems: dict[str, list[str]] = {}
     queue = iter(tasks)
 
     async def work() -> None:
         for task in queue:
+            if passed(task):
+                problems[task.id] = []
+                continue
             if task.environment:
                 from evalresearch.tasks.agentic import prove_environment
 
@@ -37,6 +43,7 @@ async def prove_tasks(
             await asyncio.sleep(0)  # Most proofs never wait, and Ctrl-C is only seen at a wait.
 
     await asyncio.gather(*(work() for _ in range(os.cpu_count() or 1)))
+    progress("Proving tasks", len(tasks), len(tasks))
     return {task.id: problems[task.id] for task in tasks if problems[task.id]}
 
 

@@ -18,7 +18,7 @@ from evalresearch.core.progress import Progress, silent
 from evalresearch.core.records import Record, explain
 from evalresearch.core.suites import read_suite, write_suite
 from evalresearch.core.tasks import Task
-from evalresearch.models import Replies, named_candidate, priced, ready
+from evalresearch.models import Replies, named_candidate, priced, ready, warm_up
 from evalresearch.runs import (
     Runner,
     RunOptions,
@@ -27,6 +27,7 @@ from evalresearch.runs import (
     proof_findings,
     prove_tasks,
     require_askable,
+    second_core,
 )
 from evalresearch.store import RunFolder
 from evalresearch.study.run_settings import RunSettings, panel_fields
@@ -148,7 +149,7 @@ def assess(
         budget=limits,
         policy=load_policy(policy),
         reuse=None if reuse is None else str(RunFolder(reuse).path.resolve()),
-        proofs=_prove(tasks, candidates, options, progress, allow_unproved or dry_run),
+        proofs=_prove(tasks, candidates, options, progress, allow_unproved, dry_run),
     )
     if dry_run:
         projection = project(tasks, candidates, [], limits, len(candidates), options)
@@ -264,11 +265,13 @@ def _prove(
     options: RunOptions,
     progress: Progress,
     allow_unproved: bool,
+    dry_run: bool,
 ) -> list[Finding]:
     if all(candidate.backend == "recorded" for candidate in candidates):
         tasks = [task for task in tasks if task.prompt and (task.answer or task.solution)]
-    findings = proof_findings(block_on(prove_tasks(tasks, options, progress)))
-    if findings and findings[0].blocks and not allow_unproved:
+    with second_core(tasks, meanwhile=lambda: warm_up([] if dry_run else candidates)) as passed:
+        findings = proof_findings(block_on(prove_tasks(tasks, options, progress, passed)))
+    if findings and findings[0].blocks and not (allow_unproved or dry_run):
         raise InputError(
             f"nothing was spent. {findings[0].message}\n"
             "Repair them, or run them as they are with --allow-unproved."
