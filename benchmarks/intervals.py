@@ -3,8 +3,8 @@
 python benchmarks/intervals.py [SHARED] [--repeats 2000]
 
 A world is a large population of candidates, whose Score and PA are the truth. Each repeat draws a
-panel from it, and each row pools ten worlds of one kind. The recorded panels are worlds too, with
-random suites' real grades.
+panel from it, and each row pools twenty worlds of one kind. The recorded panels are worlds too,
+with random suites' real grades.
 """
 
 import argparse
@@ -15,21 +15,34 @@ import numpy as np
 from scipy.special import expit
 
 from evalresearch.study.comparisons.bootstrap import draw_weights, resample
+from evalresearch.study.comparisons.candidates import (
+    difference_over_candidates,
+    interval_over_candidates,
+)
 from evalresearch.study.comparisons.differences import Side, differences
 from evalresearch.study.comparisons.seeds import mean_over_seeds
 from evalresearch.targets import concordance, load_panel, pairwise_agreement
 
 POPULATION, QUESTIONS, MINIMUM = 600, 40, 6
-WORLDS = 10
+WORLDS = 20
 DRAWS = 199  # A tenth of what `compare` draws, which adds a little noise and no bias.
-RNG = np.random.default_rng(2)  # The methods were chosen on populations from other seeds.
+RNG = np.random.default_rng(4)  # The methods were chosen on populations from other seeds.
+
+# How ability is spread over a population.
+SHAPES = {
+    "normal": lambda size: RNG.normal(size=size),
+    "few far weaker": lambda size: 0.5 * RNG.normal(size=size) - 3.5 * (RNG.random(size) < 0.08),
+    "few far stronger": lambda size: 0.5 * RNG.normal(size=size) + 3 * (RNG.random(size) < 0.1) - 1,
+    "long tail": lambda size: 1 - RNG.exponential(size=size),
+    "close rivals": lambda size: 0.3 * RNG.normal(size=size),
+}
 
 
 class World:
     """Ability drives every target. A suite sees it through `noise`, and `ease` sets its level."""
 
-    def __init__(self, targets, domains, missing, ease, noise, size=POPULATION):
-        self.ability = RNG.normal(size=size) + 0.4 * RNG.normal(size=(domains, size))
+    def __init__(self, targets, domains, missing, ease, noise, shape="normal", size=POPULATION):
+        self.ability = SHAPES[shape](size) + 0.4 * RNG.normal(size=(domains, size))
         self.domain, self.ease, self.noise = np.arange(targets) % domains, ease, noise
         skill = self.ability[self.domain] + 0.4 * RNG.normal(size=(targets, size))
         self.references = expit(RNG.normal(0, 0.5, (targets, 1)) + 0.8 * skill)
@@ -42,6 +55,13 @@ class World:
 
 def simulated_world(*settings):
     world = World(*settings)
+    return world.references, world.suite(), world.suite(slope=0.5)
+
+
+def underrated_world():
+    """The suite alone takes 8% of the models for far weaker than they are."""
+    world = World(4, 2, 0.1, ease=0.5, noise=0.3)
+    world.ability -= 3 * (RNG.random(POPULATION) < 0.08)
     return world.references, world.suite(), world.suite(slope=0.5)
 
 
@@ -77,8 +97,9 @@ def holds(interval, truth):
 
 
 def over_candidates(name, make_world, size, repeats):
-    hits = np.concatenate([cover(*make_world(), size, repeats // WORLDS) for _ in range(WORLDS)])
-    cells = (f"{score:.1f} / {pa:.1f}" for score, pa in 100 * hits.mean(0))
+    rows = np.concatenate([cover(*make_world(), size, repeats // WORLDS) for _ in range(WORLDS)])
+    cells = [f"{score:.1f} / {pa:.1f}" for score, pa in 100 * rows[:, :3].mean(0)]
+    cells.insert(1, "{:.0f} / {:.0f}".format(*np.median(rows[:, 3], axis=0)))
     print(f"| {name} | {size} |", " | ".join(cells), "|", flush=True)
 
 
@@ -94,16 +115,17 @@ def cover(references, first, second, size, repeats):
             for suite in suites
         ]
     )
-    hits = []
+    rows = []
     for _ in range(repeats):
         panel = draw_panel(references, size)
         weights = draw_weights(size, int(RNG.integers(2**32)), DRAWS)
         a, b = (resample(suite[panel][None], references[panel], weights) for suite in suites)
         truth, other = truths[:, panel[0].ravel()].mean(1)
         naive = np.quantile(a.values[1:], [0.025, 0.975], axis=0)
-        gap = holds((a - b).studentized().interval(), truth - other)
-        hits.append([holds(a.studentized().bounded_interval(), truth), gap, holds(naive, truth)])
-    return hits
+        own = interval_over_candidates(a, first[panel][None], references[panel])
+        gap = holds(difference_over_candidates(a, b).interval(), truth - other)
+        rows.append([holds(own, truth), gap, holds(naive, truth), own[1] - own[0]])
+    return rows
 
 
 def over_seeds(repeats):
@@ -158,8 +180,8 @@ def main():
     parser.add_argument("--world", type=Path, help="try only this recorded panel")
     parser.add_argument("--size", type=int, default=13, help="candidates drawn from --world")
     options = parser.parse_args()
-    print("| World | Candidates | Covered | Difference covered | Plain percentiles |")
-    print("| --- " * 5 + "|")
+    print("| World | Candidates | Covered | Width | Difference covered | Plain percentiles |")
+    print("| --- " * 6 + "|")
     if path := options.world:
         world = partial(recorded_world, load_panel(path))
         over_candidates(path.name, world, options.size, options.repeats)
@@ -169,6 +191,10 @@ def main():
         "6 targets with gaps, a strong suite": ((6, 3, 0.25, 0, 0.2), 13),
         "2 targets": ((2, 1, 0, 0.5, 0.6), 8),
         "4 targets with gaps": ((4, 2, 0.25, 0.5, 0.6), 30),
+        "8% far weaker than the rest": ((4, 2, 0.1, 0.5, 0.3, "few far weaker"), 13),
+        "10% far stronger than the rest": ((4, 2, 0.1, 0.5, 0.3, "few far stronger"), 13),
+        "A long tail of weak models": ((4, 2, 0.1, 0.5, 0.3, "long tail"), 13),
+        "Close rivals": ((4, 2, 0.1, 0.5, 0.3, "close rivals"), 13),
     }
     for name, (settings, size) in worlds.items():
         over_candidates(name, partial(simulated_world, *settings), size, options.repeats)
@@ -176,15 +202,18 @@ def main():
         if (path := options.shared / "recorded" / name).exists():
             world = partial(recorded_world, load_panel(path))
             for size in sizes:
-                over_candidates(f"`{name}`", world, size, options.repeats // 2)
-    over_seeds(3 * options.repeats)
-    single_suites(2, options.repeats)
-    single_suites(8, options.repeats // 3)
+                over_candidates(f"`{name}`", world, size, options.repeats)
     if (path := options.shared / "recorded" / "bfcl").exists():
         panel = load_panel(path)
         overall = panel.references["bfcl-overall"]
         world = partial(recorded_world, panel.only(sorted(overall, key=overall.get)[6:]))
-        over_candidates("`bfcl` without its six weakest", world, 13, options.repeats // 2)
+        over_candidates("`bfcl` without its six weakest", world, 13, options.repeats)
+    over_candidates("8% badly underrated by the suite", underrated_world, 13, options.repeats)
+    world = partial(recorded_world, load_panel("erb-recorded"))
+    over_candidates("`erb-recorded`, whose 13 are drawn with repeats", world, 13, options.repeats)
+    over_seeds(3 * options.repeats)
+    single_suites(2, options.repeats)
+    single_suites(8, options.repeats // 3)
 
 
 if __name__ == "__main__":

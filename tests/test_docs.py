@@ -31,9 +31,8 @@ def test_the_commands_on_a_page_work(page, tmp_path):
             )
             assert done.returncode == 0, f"{code}\n{done.stdout}{done.stderr}"
             # `|| true` is for a status that is the example's point, never for a refusal.
-            assert not re.search(
-                "^(error: (?!interrupted)|Error|Traceback)", done.stderr, re.MULTILINE
-            ), done.stderr
+            said = done.stderr.replace("error: interrupted", "", code.count("kill $!"))
+            assert not re.search("^(error: |Error|Traceback)", said, re.MULTILINE), done.stderr
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

@@ -112,7 +112,7 @@ def _show_ranking(board: "Board") -> None:
         "95% intervals. "
         + "Over seeds: the researcher's long-run mean on these candidates. " * seeded
         + "Over candidates: what these same suites would get on many more models like these. "
-        "It cannot allow for a kind of model that the panel lacks, such as a far weaker one.",
+        "Score's upper end allows for one far weaker or stronger model that the panel lacks.",
         "dim",
     )
 

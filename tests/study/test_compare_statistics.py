@@ -3,8 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import expit, logit
 
-from evalresearch.study.comparisons.bootstrap import draw_weights, max_t, resample
+from evalresearch.study.comparisons.bootstrap import draw_weights, resample
+from evalresearch.study.comparisons.candidates import (
+    difference_over_candidates,
+    interval_over_candidates,
+    max_t,
+)
 from evalresearch.study.comparisons.differences import Side, differences
 from evalresearch.study.comparisons.seeds import difference_over_seeds, holm
 from evalresearch.targets import concordance, pairwise_agreement
@@ -67,7 +73,7 @@ def test_max_t_charges_for_new_tests_but_not_for_repeats():
     a, *others = (
         resample(references + rng.normal(0, 0.2, (1, 1, 20)), references, weights) for _ in range(6)
     )
-    tests = [(a - other).studentized() for other in others]
+    tests = [difference_over_candidates(a, other) for other in others]
     together = max_t(tests)
     assert (together >= [test.p() for test in tests]).all()
     assert together.min() > min(test.p().min() for test in tests)
@@ -76,10 +82,13 @@ def test_max_t_charges_for_new_tests_but_not_for_repeats():
 
 def test_pa_gets_students_interval_from_each_candidates_influence():
     rng = np.random.default_rng(0)
-    resampled = resample(rng.random((1, 2, 8)), rng.random((2, 8)), draw_weights(8, 0))
+    grids = rng.random((1, 2, 8)), rng.random((2, 8))
+    resampled = resample(*grids, draw_weights(8, 0))
     pseudo_values = resampled.values[0, 1] + 8 * resampled.slopes[0, :, 1]
-    expected, found = stats.ttest_1samp(pseudo_values, 0), resampled.studentized()
-    assert np.array(found.interval())[:, 1] == pytest.approx(expected.confidence_interval())
+    [plain] = np.diff(stats.ttest_1samp(pseudo_values, 0).confidence_interval())
+    share = resampled.values[0, 1] / 100
+    [width] = np.diff(logit(np.array(interval_over_candidates(resampled, *grids))[:, 1] / 100))
+    assert 100 * width * share * (1 - share) == pytest.approx(plain)
 
 
 @given(SEEDS)
@@ -87,26 +96,28 @@ def test_a_figures_own_interval_holds_it_and_stays_on_its_scale(seed):
     rng = np.random.default_rng(seed)
     references = np.linspace(0, 1, 6)[None]
     measured = rng.choice([-1, 1]) * references + rng.choice([0, 0.3]) * rng.random((1, 1, 6))
-    found = resample(measured, references, draw_weights(6, seed, 99)).studentized()
-    low, high = found.bounded_interval()
-    assert (np.diff([(-100, 0), low, found.value, high, (100, 100)], axis=0) >= -1e-9).all()
+    found = resample(measured, references, draw_weights(6, seed, 99))
+    low, high = interval_over_candidates(found, measured, references)
+    assert (np.diff([(-100, 0), low, found.values[0], high, (100, 100)], axis=0) >= -1e-9).all()
 
 
-def test_intervals_over_thirteen_candidates_cover_the_truth():
+@pytest.mark.parametrize("outliers", [0, -6, 6], ids=["none", "far weaker", "far stronger"])
+def test_intervals_over_thirteen_candidates_cover_the_truth(outliers):
     rng = np.random.default_rng(0)
-    ability = rng.normal(size=1000)
-    references = 0.5 + 0.12 * (ability + 0.4 * rng.normal(size=(2, 1000)))
-    measured = np.tile(0.65 + 0.08 * (ability + rng.normal(size=1000)), (1, 2, 1))
-    truth = resample(measured, references, np.ones((1, 1000))).values[0]
+    ability = rng.normal(size=1000) + outliers * (rng.random(1000) < 0.08)
+    references = expit(0.4 * (ability + 0.4 * rng.normal(size=(2, 1000))))
+    suites = np.tile(expit(0.5 + 0.3 * (ability + rng.normal(size=(2, 1, 1, 1000)))), (1, 1, 2, 1))
+    truth, rival = (resample(x, references, np.ones((1, 1000))).values[0] for x in suites)
     hits = []
     for seed in range(600):
-        panel = rng.integers(1000, size=13)
-        resampled = resample(
-            measured[..., panel], references[:, panel], draw_weights(13, seed, 199)
-        )
-        low, high = resampled.studentized().bounded_interval()
-        hits.append((low <= truth) & (truth <= high))
-    assert np.mean(hits, 0) == pytest.approx([0.95, 0.95], abs=0.03)
+        panel, weights = rng.integers(1000, size=13), draw_weights(13, seed, 199)
+        measured, known = suites[..., panel], references[:, panel]
+        a, b = (resample(x, known, weights) for x in measured)
+        own = interval_over_candidates(a, measured[0], known)
+        low, high = np.stack([own, difference_over_candidates(a, b).interval()], axis=1)
+        hits.append((low <= (truth, truth - rival)) & (high >= (truth, truth - rival)))
+    # 92 to 98%, and a point for the noise of so few panels.
+    assert np.mean(hits, 0) == pytest.approx(np.full((2, 2), 0.95), abs=0.04)
 
 
 def test_only_seeds_can_call_researchers_different():

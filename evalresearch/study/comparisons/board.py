@@ -9,6 +9,7 @@ import numpy as np
 
 from evalresearch.core.costs import Cost
 from evalresearch.study.comparisons.bootstrap import draw_weights, resample
+from evalresearch.study.comparisons.candidates import interval_over_candidates
 from evalresearch.study.comparisons.differences import Side, differences
 from evalresearch.study.comparisons.entries import Entry, by_researcher
 from evalresearch.study.comparisons.matching import match, matched_baselines
@@ -43,7 +44,7 @@ def board(entries: Sequence[Entry], leave_out: Collection[str], seed: int) -> Bo
         domains = [target.domain for target in panel.targets.values()]
         measured = np.array([_grid(panel, (e.scores[d] for d in domains)) for e in group])
         resampled = resample(measured, references, weights)
-        ends = resampled.studentized().bounded_interval()
+        ends = interval_over_candidates(resampled, measured, references)
         standing = _standing(name, group, panel, _intervals(*ends))
         side = Side(name, [entry.seed for entry in group], _array(standing.each), resampled)
         ranked.append((standing, side))

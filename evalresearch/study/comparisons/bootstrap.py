@@ -1,17 +1,10 @@
-"""The paired bootstrap over candidates. The last axis of every array holds Score and PA.
-
-With a dozen candidates, Score is biased and its spread depends on its value, so the percentiles
-of resampled Scores miss the truth far too often. Each resample is therefore measured in its own
-standard errors: the symmetric bootstrap-t (Hall 1988). PA is a mean over pairs, whose spread a
-resample overstates by counting a repeated candidate's pairs again, so its errors are taken to
-follow Student's t. benchmarks/intervals.py checks both.
-"""
+"""Resample candidates, the same for every suite. The last axis of every array is Score and PA."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalresearch.study.comparisons.seeds import ALPHA, Array
+from evalresearch.study.comparisons.seeds import Array
 from evalresearch.targets.agreement import TIE, order
 
 DRAWS = 1999
@@ -38,72 +31,10 @@ class Resampled:
     def __sub__(self, other: "Resampled") -> "Resampled":
         return Resampled(self.weights, self.values - other.values, self.slopes - other.slopes)
 
-    def studentized(self) -> "Studentized":
-        errors = np.sqrt(np.einsum("rc,rcm->rm", self.weights, self.slopes**2))
-        value, error = self.values[0], np.maximum(errors[0], TIE)
-        # A resample that happens to lack every disagreeing pair has no error at all. Without a
-        # floor, a few of those would make the interval infinite.
-        strays = np.abs(self.values[1:] - value) / np.maximum(errors[1:], error / 4)
-        strays[:, 1] = _as_students(strays[:, 1], candidates=self.weights.shape[1])
-        return Studentized(value, error, strays)
-
-
-def _as_students(strays: Array, candidates: int) -> Array:
-    """Quantiles of |t| in the same order, so that `max_t` still sees which tests move together."""
-    from scipy.special import stdtrit
-
-    places = (np.argsort(np.argsort(strays, kind="stable")) + 1) / (len(strays) + 1)
-    quantiles = stdtrit(candidates - 1, (1 + places) / 2)
-    return np.asarray(quantiles * np.sqrt(candidates / (candidates - 1)))
-
-
-@dataclass(frozen=True)
-class Studentized:
-    value: Array
-    error: Array
-    strays: Array
-    """How many of its own standard errors each resample lies from `value`."""
-
-    def interval(self) -> tuple[Array, Array]:
-        reach = np.quantile(self.strays, 1 - ALPHA, axis=0, method="weibull") * self.error
-        return self.value - reach, self.value + reach
-
-    def bounded_interval(self) -> tuple[Array, Array]:
-        """For a figure itself, not a difference. PA's spread shrinks towards 100, so its interval
-        is symmetric in log odds."""
-        from scipy.special import expit, logit
-
-        low, high = np.clip(ends := self.interval(), -100, 100)
-        if TIE < (share := self.value[1] / 100) < 1 - TIE:
-            reach = (ends[1][1] / 100 - share) / (share * (1 - share))
-            low[1], high[1] = 100 * expit(logit(share) + np.array([-reach, reach]))
-        else:
-            low[1] = high[1] = self.value[1]
-        return low, high
-
-    def size(self) -> Array:
-        return np.where(np.abs(self.value) > TIE, np.abs(self.value) / self.error, 0)
-
-    def p(self) -> Array:
-        """Two-sided, against zero."""
-        return _tail(self.strays, self.size())
-
-
-def max_t(tests: list[Studentized]) -> Array:
-    """Step-down adjusted p-values (Westfall and Young 1993), by test and measure.
-
-    Unlike Holm's they allow for tests that move together, and need no more draws as tests grow.
-    """
-    sizes = np.concatenate([test.size() for test in tests])
-    rising = np.argsort(sizes)
-    worst = np.maximum.accumulate(np.hstack([test.strays for test in tests])[:, rising], axis=1)
-    adjusted = np.empty(len(sizes))
-    adjusted[rising[::-1]] = np.maximum.accumulate(_tail(worst, sizes[rising])[::-1])
-    return adjusted.reshape(len(tests), -1)
-
-
-def _tail(strays: Array, size: Array) -> Array:
-    return np.asarray(((strays >= size).sum(0) + 1) / (len(strays) + 1))
+    def errors(self) -> Array:
+        """Each row's standard errors, from the influence of its candidates."""
+        squares = np.einsum("rc,rcm->rm", self.weights, self.slopes**2)
+        return np.asarray(np.maximum(np.sqrt(squares), TIE))
 
 
 def resample(measured: Array, references: Array, weights: Array) -> Resampled:

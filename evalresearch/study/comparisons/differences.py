@@ -7,7 +7,8 @@ from typing import get_args
 
 import numpy as np
 
-from evalresearch.study.comparisons.bootstrap import Resampled, Studentized, max_t
+from evalresearch.study.comparisons.bootstrap import Resampled
+from evalresearch.study.comparisons.candidates import Studentized, difference_over_candidates, max_t
 from evalresearch.study.comparisons.result import Difference, Evidence, Measure, Verdict
 from evalresearch.study.comparisons.seeds import ALPHA, Array, Estimate, difference_over_seeds, holm
 
@@ -25,7 +26,7 @@ def differences(sides: Sequence[Side]) -> list[Difference]:
     if not (pairs := list(combinations(sides, 2))):
         return []
     by_seeds = [difference_over_seeds(a.runs, b.runs, paired=_paired(a, b)) for a, b in pairs]
-    by_candidates = [(a.resampled - b.resampled).studentized() for a, b in pairs]
+    by_candidates = [difference_over_candidates(a.resampled, b.resampled) for a, b in pairs]
     holms = iter(holm(np.array([test.p() for test in by_seeds if test])))
     result = []
     for (a, b), test, gap, adjusted in zip(
