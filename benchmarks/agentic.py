@@ -17,10 +17,9 @@ from evalresearch.cli.stages import show_stages
 from evalresearch.core.candidates import Candidate
 from evalresearch.core.evaluation import Evaluation
 from evalresearch.core.files import write_text
-from evalresearch.runs import Runner, RunOptions, prove_tasks
+from evalresearch.runs import Runner, RunOptions, breakdown, prove_tasks
 from evalresearch.store import RunFolder
 from evalresearch.tasks import families, generate
-from evalresearch.tasks.agentic import breakdown
 
 FAMILIES = [name for name, family in families().items() if family.multi_turn]
 DIFFICULTIES = (0, 0.25, 0.5, 0.75, 1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from evalresearch.cli.terminal import figure, heading, say, table
 
 if TYPE_CHECKING:
-    from evalresearch.tasks.agentic import Slice
+    from evalresearch.runs import Slice
 
 
 def show_stages(families: Mapping[str, Sequence["Slice"]]) -> None:

@@ -171,6 +171,8 @@ def reread(task: Task, text: str) -> bool | None:
             return grade_calls(task, Reply(text=text), settings_of(spec)).score == 1
         if spec.kind in ("code", "rubric") or spec.kind in _TEXT.keys() - KEYED:
             return None
+        if text and text == task.answer:  # As most right replies to a short question are.
+            return True
         if spec.kind not in KEYED or spec == _DEFAULT:
             if (kind := kind_for(task)) is None:
                 return None

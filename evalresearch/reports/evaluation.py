@@ -19,7 +19,7 @@ from evalresearch.reports import figures
 from evalresearch.reports.page import Page, render
 from evalresearch.reports.trials import pack
 from evalresearch.reports.verdict import Measured, fault_name, judge
-from evalresearch.runs import load_evaluation
+from evalresearch.runs import breakdown, load_evaluation
 from evalresearch.store import RunFolder
 from evalresearch.study.assess import Assessment
 from evalresearch.study.episode_result import Episode, with_waivers
@@ -113,11 +113,6 @@ def _result(folder: RunFolder, case: Case) -> Episode | Assessment | None:
 
 
 def _examined(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
-    stages = {}
-    if any(task.environment for task in case.tasks.values()):
-        from evalresearch.tasks.agentic import breakdown
-
-        stages = breakdown(case.evaluation)
     # A waived error stays above the warnings, since it moves the scores all the same.
     ordered = sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
     groups = group(ordered, lambda finding: (finding.code, finding.waiver)).values()
@@ -129,6 +124,6 @@ def _examined(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "frontier": figures.frontier(case),
         "cut_offs": figures.cut_offs(case),
         "weights": figures.weights(case),
-        "stages": stages,
+        "stages": breakdown(case.evaluation),
         "trials": pack(case) if case.trials else None,
     }

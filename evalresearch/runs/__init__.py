@@ -6,11 +6,14 @@ from evalresearch.runs.plan import Batch, evaluation_of, load_evaluation
 from evalresearch.runs.projection import project
 from evalresearch.runs.proofs import proof_findings, prove_tasks, require_askable
 from evalresearch.runs.runner import Runner
+from evalresearch.runs.stages import Slice, breakdown
 
 __all__ = [
     "Batch",
     "RunOptions",
     "Runner",
+    "Slice",
+    "breakdown",
     "evaluation_of",
     "load_evaluation",
     "project",

@@ -22,6 +22,8 @@ from evalresearch.models import Replies, named_candidate, priced, ready, warm_up
 from evalresearch.runs import (
     Runner,
     RunOptions,
+    Slice,
+    breakdown,
     evaluation_of,
     project,
     proof_findings,
@@ -32,7 +34,6 @@ from evalresearch.runs import (
 from evalresearch.store import RunFolder
 from evalresearch.study.run_settings import RunSettings, panel_fields
 from evalresearch.targets import Agreement, Panel, agree, load_panel
-from evalresearch.tasks.agentic import Slice, breakdown
 
 
 class Assessment(Record):

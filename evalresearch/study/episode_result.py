@@ -7,13 +7,12 @@ from evalresearch.core.evaluation import Evaluation, domain_scores
 from evalresearch.core.findings import Finding, Tally
 from evalresearch.core.records import Record
 from evalresearch.core.suites import read_manifest
-from evalresearch.runs import load_evaluation
+from evalresearch.runs import Slice, breakdown, load_evaluation
 from evalresearch.store import RunFolder, Store
 from evalresearch.study.baselines import Baselines, baselines
 from evalresearch.study.episode_settings import EpisodeSettings
 from evalresearch.study.rounds import Round, rounds
 from evalresearch.targets import Agreement, Panel, Scores, agree
-from evalresearch.tasks.agentic import Slice, breakdown
 
 
 class Frozen(Record):

@@ -11,7 +11,7 @@ from evalresearch.audits import Case, Policy
 from evalresearch.core.calls import Message
 from evalresearch.reports import trials
 from evalresearch.reports.page import render
-from evalresearch.tasks.agentic import breakdown
+from evalresearch.runs import breakdown
 from tests.conftest import ROOT
 from tests.support.evaluations import reply, suite
 from tests.support.panels import MODELS, ability, live_panel, sum_tasks, write_csv, write_jsonl

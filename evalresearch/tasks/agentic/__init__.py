@@ -2,13 +2,10 @@
 
 from evalresearch.tasks.agentic.kinds import environment_schemas, read_environment
 from evalresearch.tasks.agentic.proof import prove_environment
-from evalresearch.tasks.agentic.stages import Slice, breakdown
 from evalresearch.tasks.agentic.turns import Played, play
 
 __all__ = [
     "Played",
-    "Slice",
-    "breakdown",
     "environment_schemas",
     "play",
     "prove_environment",

@@ -10,11 +10,11 @@ from evalresearch.core.calls import Reply, ToolCall
 from evalresearch.core.costs import Caps
 from evalresearch.core.suites import write_suite
 from evalresearch.core.text_tools import write_call
-from evalresearch.runs import load_evaluation
+from evalresearch.runs import breakdown, load_evaluation
 from evalresearch.store import RunFolder
 from evalresearch.study.assess import continue_assessment
 from evalresearch.tasks import generate
-from evalresearch.tasks.agentic import breakdown, play
+from evalresearch.tasks.agentic import play
 from evalresearch.tasks.agentic.environment import Step
 from evalresearch.tasks.agentic.proof import reference_steps
 from tests.support.provider import Provider, Say
