@@ -5,6 +5,8 @@ A command's module imports the library inside its function, which keeps `--help`
 
 import gc
 import signal
+import sys
+from copy import copy
 from importlib import import_module
 from typing import Annotated
 
@@ -55,7 +57,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Records pile up by the thousand and hold no cycles, so frequent collection only wastes time.
     gc.set_threshold(200_000, 20, 100)
+    # Typer would otherwise build the options of every command, to run one.
+    narrowed = copy(app)
+    named = [command for command in app.registered_commands if command.name in sys.argv[1:2]]
+    narrowed.registered_commands = named or app.registered_commands
     try:
-        app(prog_name="evalresearch")
+        narrowed(prog_name="evalresearch")
     finally:
         gc.freeze()  # Or the interpreter would walk them all once more on its way out.

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evalresearch.audits import examine, load_policy, tally
+from evalresearch.audits import Case, examine, examine_case, load_policy
 from evalresearch.budgets import Budget, Ledger, Spend, load_budget
 from evalresearch.core.blocking import block_on
 from evalresearch.core.candidates import Candidate, Price
@@ -209,10 +209,11 @@ def conclude(
     panel = settings.panel
     scores = domain_scores(evaluation.tasks, evaluation.trials)
     agreement = panel and agree(scores, panel)
-    findings = [*settings.proofs, *examine(evaluation, settings.policy)]
+    case = Case(evaluation, settings.policy)
+    findings = [*settings.proofs, *examine_case(case)]
     return Assessment(
         run=str(folder.path),
-        candidates=tally(evaluation),
+        candidates=case.tallies,
         scores=scores,
         stages=breakdown(evaluation),
         agreement=agreement if agreement and agreement.targets else None,
