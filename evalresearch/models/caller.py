@@ -66,7 +66,6 @@ class Caller:
         self._concurrency = concurrency
         self._throttles: dict[str, Throttle] = {}
         self._queues: dict[Wallet, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._turn = asyncio.Lock()
         self._failures: Counter[str] = Counter()
         self._down: dict[str, str] = {}
         self._light: LightClient | None = None
@@ -203,15 +202,10 @@ class Caller:
             complete = self._light.complete
         try:
             async with asyncio.timeout(candidate.timeout_seconds):
-                reply = await complete(candidate, request)
+                return await complete(candidate, request)
         except TimeoutError:
             seconds = candidate.timeout_seconds
             raise Failure(f"no reply within {seconds:g} seconds (see --timeout)") from None
-        # Of replies that arrive together, one goes on at a time. Its worker's next request is
-        # then sent at once, rather than after all the others have been graded and stored.
-        async with self._turn:
-            await asyncio.sleep(0)
-        return reply
 
     def _keep(self, call: _Call, hold: Hold, reply: Reply, bill: Cost | None) -> Reply:
         """Paying and storing are one transaction. With no bill the reservation stays charged."""

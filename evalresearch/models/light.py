@@ -1,5 +1,6 @@
 """A client for OpenAI-compatible servers that costs a fraction of LiteLLM's CPU."""
 
+import asyncio
 import json
 from functools import cache
 from urllib.parse import urlsplit
@@ -24,6 +25,7 @@ class LightClient:
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         self._renamed_cap: set[str] = set()
+        self._turn = asyncio.Lock()
 
     async def close(self) -> None:
         await self._session.close()
@@ -36,6 +38,10 @@ class LightClient:
         if candidate.name in self._renamed_cap:
             body["max_completion_tokens"] = body.pop("max_tokens")
         response, text = await self._post(candidate, body)
+        # Of replies that arrive together, one goes on at a time. Its caller's next request is then
+        # sent at once, rather than after all the others have been graded and stored.
+        async with self._turn:
+            await asyncio.sleep(0)
         if response.status == 400 and "max_tokens" in body and _asks_for_new_name(text):
             self._renamed_cap.add(candidate.name)
             raise Failure(f"HTTP 400: {text}", Usage(), retry_after_seconds=0)
