@@ -4,6 +4,7 @@ Nothing waits for the fork, and it reports only the tasks that passed. So if it 
 or dies, the proofs take longer and come out the same.
 """
 
+import gc
 import mmap
 import os
 import signal
@@ -32,6 +33,7 @@ def second_core(
         child = _fork() if len(plain) >= _WORTH_A_FORK else None
         if child == 0:
             try:
+                gc.disable()  # The parent's garbage may hold files that are not ours to close.
                 block_on(_prove(plain, passed))
             finally:
                 os._exit(0)
@@ -41,9 +43,7 @@ def second_core(
             yield lambda task: task.id in places and passed[places[task.id]] == 1
         finally:
             if child:
-                with suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD may be ignored.
-                    os.kill(child, signal.SIGKILL)
-                    os.waitpid(child, 0)
+                _end(child)
 
 
 def _fork() -> int | None:
@@ -56,6 +56,14 @@ def _fork() -> int | None:
             return os.fork()
     except OSError:
         return None
+
+
+def _end(child: int) -> None:
+    """Where SIGCHLD is ignored, an ended child's id may already be another process's."""
+    with suppress(ChildProcessError, ProcessLookupError):
+        if not os.waitpid(child, os.WNOHANG)[0]:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
 
 
 async def _prove(tasks: Sequence[Task], passed: mmap.mmap) -> None:
