@@ -36,6 +36,8 @@ def show_episode(episode: "Episode") -> None:
 
 
 def _show_round(number: int, round_: "Round") -> None:
+    from evalresearch.audits.auditor import counted
+
     heading(f"Round {number} of repair" if number else "First draft")
     for change in round_.changes:
         say(_describe(change), indent=2)
@@ -43,7 +45,7 @@ def _show_round(number: int, round_: "Round") -> None:
         say(
             f"Pilot: mean grade {round_.score:.2f}, {round_.cut_off:.0%} cut off, Score "
             f"{figure(round_.development_score, 1)} on development data. "
-            f"Audit: {round_.errors} errors, {round_.warnings} warnings.",
+            f"Audit: {counted(round_.errors, 'error')}, {counted(round_.warnings, 'warning')}.",
             "dim",
             indent=2,
         )
