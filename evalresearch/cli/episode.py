@@ -45,7 +45,8 @@ def _show_round(number: int, round_: "Round") -> None:
         say(
             f"Pilot: mean grade {round_.score:.2f}, {round_.cut_off:.0%} cut off, Score "
             f"{figure(round_.development_score, 1)} on development data. "
-            f"Audit: {counted(round_.errors, 'error')}, {counted(round_.warnings, 'warning')}.",
+            f"Audit: {counted(round_.errors or 0, 'error')}, "
+            f"{counted(round_.warnings or 0, 'warning')}.",
             "dim",
             indent=2,
         )
