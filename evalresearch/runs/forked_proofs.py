@@ -29,12 +29,13 @@ def second_core(
     # Any other task would share this process's pipes to the sandbox or the grading worker.
     plain = [task for task in reversed(tasks) if graders.needs_only_text(task)]
     places = {task.id: place for place, task in enumerate(plain)}
+    parent = os.getpid()
     with mmap.mmap(-1, len(plain) + 1) as passed:
         child = _fork() if len(plain) >= _WORTH_A_FORK else None
         if child == 0:
             try:
                 gc.disable()  # The parent's garbage may hold files that are not ours to close.
-                block_on(_prove(plain, passed))
+                block_on(_prove(plain, passed, parent))
             finally:
                 os._exit(0)
         try:
@@ -66,7 +67,9 @@ def _end(child: int) -> None:
             os.waitpid(child, 0)
 
 
-async def _prove(tasks: Sequence[Task], passed: mmap.mmap) -> None:
+async def _prove(tasks: Sequence[Task], passed: mmap.mmap, parent: int) -> None:
     grading = graders.Grading(Sandbox())
     for place, task in enumerate(tasks):
+        if os.getppid() != parent:  # It was killed.
+            return
         passed[place] = not await graders.prove(task, grading)

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import time
 
@@ -51,6 +52,25 @@ def test_ctrl_c_leaves_no_process_behind(forks):
         pass
     with pytest.raises(ProcessLookupError):
         os.kill(forks[0], 0)
+
+
+def test_the_fork_stops_when_its_parent_is_killed():
+    script = """
+import os, time
+from evalresearch import Task, graders
+from evalresearch.runs import second_core
+
+async def prove(task, grading, parent=os.getpid()):
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    print(task.id, flush=True)
+
+graders.prove = prove
+with second_core([Task(id=str(i)) for i in range(300)], lambda: os.kill(os.getpid(), 9)):
+    pass
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.returncode == -9 and ended.stdout in ("", "299\n")
 
 
 @pytest.mark.parametrize("fate", ["works", "dies", "hangs", "cannot start"])
