@@ -1,6 +1,6 @@
 """What an episode came to. All of it follows from the run's folder and its panel."""
 
-from evalresearch.audits import Policy, Waiver, examine, tally
+from evalresearch.audits import Case, Policy, Waiver, examine_case
 from evalresearch.budgets import Ledger, Spend
 from evalresearch.core.costs import Wallet
 from evalresearch.core.evaluation import Evaluation, domain_scores
@@ -60,6 +60,7 @@ def conclude(
     evaluation = load_evaluation(folder) if suite else Evaluation({})
     scores = domain_scores(evaluation.tasks, evaluation.trials)
     agreement = agree(scores, panel)
+    case = Case(evaluation, with_waivers(settings.policy, folder) if suite else settings.policy)
     if suite and suite.forced and not stopped:
         stopped = f"{suite.forced}, so the last valid draft was frozen and assessed."
     return Episode(
@@ -73,10 +74,10 @@ def conclude(
         scores=scores,
         agreement=agreement,
         baselines=baselines(panel, list(agreement.targets)),
-        candidates=tally(evaluation),
+        candidates=case.tallies,
         stages=breakdown(evaluation),
         spend=ledger.spend(),
-        findings=examine(evaluation, with_waivers(settings.policy, folder)) if suite else [],
+        findings=examine_case(case) if suite else [],
         stopped=stopped,
     )
 

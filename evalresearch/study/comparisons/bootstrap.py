@@ -1,6 +1,7 @@
 """Resample candidates, the same for every suite. The last axis of every array is Score and PA."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Resampled:
     def __sub__(self, other: "Resampled") -> "Resampled":
         return Resampled(self.weights, self.values - other.values, self.slopes - other.slopes)
 
+    @cached_property
     def errors(self) -> Array:
         """Each row's standard errors, from the influence of its candidates."""
         squares = np.einsum("rc,rcm->rm", self.weights, self.slopes**2)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalresearch.study.comparisons.bootstrap import Resampled, resample
-from evalresearch.study.comparisons.seeds import ALPHA, Array
+from evalresearch.study.comparisons.seeds import ALPHA, Array, Estimate
 from evalresearch.targets.agreement import TIE
 
 # How often the truth may lie below and above Score's interval. The upper end also allows for an
@@ -44,7 +44,7 @@ def _score_with_unseen_model(measured: Array, references: Array) -> float:
 
 
 def _score_interval(resampled: Resampled, unseen: float) -> tuple[float, float]:
-    value, error = resampled.values[0, 0], resampled.errors()[0, 0]
+    value, error = resampled.values[0, 0], resampled.errors[0, 0]
     strays = _score_strays(resampled, least_error=error / 4)
     low, high = value - error * np.quantile(strays, [1 - _BELOW, _ABOVE], method="weibull")
     return np.clip(low, -100, value), np.clip(max(high, unseen), value, 100)
@@ -52,20 +52,21 @@ def _score_interval(resampled: Resampled, unseen: float) -> tuple[float, float]:
 
 def _score_strays(resampled: Resampled, least_error: float) -> Array:
     """A resample of a few alike candidates has next to no error, and would stray without end."""
-    scores, errors = resampled.values[:, 0], resampled.errors()[:, 0]
+    scores, errors = resampled.values[:, 0], resampled.errors[:, 0]
     return np.asarray((scores[1:] - scores[0]) / np.maximum(errors[1:], least_error))
 
 
 def _pa_interval(resampled: Resampled) -> tuple[float, float]:
     """Symmetric in log odds, because PA's spread shrinks towards 0 and 100."""
-    from scipy.special import expit, logit, stdtrit
+    from scipy.special import expit, logit
 
     value, freedom = resampled.values[0, 1], resampled.weights.shape[1] - 1
     if not TIE < (share := value / 100) < 1 - TIE:
         return value, value
-    error = resampled.errors()[0, 1] / 100 * np.sqrt(1 + 1 / freedom)
-    reach = stdtrit(freedom, 1 - ALPHA / 2) * error / (share * (1 - share))
-    return 100 * expit(logit(share) - reach), 100 * expit(logit(share) + reach)
+    error = resampled.errors[0, 1] / 100 * np.sqrt(1 + 1 / freedom)
+    log_odds = Estimate(logit(share), error / (share * (1 - share)), freedom)
+    low, high = 100 * expit(np.array(log_odds.interval()))
+    return low, high
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def difference_over_candidates(first: Resampled, second: Resampled) -> Studentiz
     from scipy.special import stdtrit
 
     gap = first - second
-    value, error = gap.values[0], gap.errors()[0]
+    value, error = gap.values[0], gap.errors[0]
     plain = np.abs(gap.values[1:] - value) / error
     score = np.abs(_score_strays(gap, least_error=error[0] / 2))
     # The bootstrap-t alone is too narrow where one outlying model decides the difference.
