@@ -109,15 +109,14 @@ def test_intervals_over_thirteen_candidates_cover_the_truth(outliers):
     suites = np.tile(expit(0.5 + 0.3 * (ability + rng.normal(size=(2, 1, 1, 1000)))), (1, 1, 2, 1))
     truth, rival = (resample(x, references, np.ones((1, 1000))).values[0] for x in suites)
     hits = []
-    for seed in range(600):
+    for seed in range(4000):  # Fewer would be too noisy for bounds this close.
         panel, weights = rng.integers(1000, size=13), draw_weights(13, seed, 199)
         measured, known = suites[..., panel], references[:, panel]
         a, b = (resample(x, known, weights) for x in measured)
         own = interval_over_candidates(a, measured[0], known)
         low, high = np.stack([own, difference_over_candidates(a, b).interval()], axis=1)
         hits.append((low <= (truth, truth - rival)) & (high >= (truth, truth - rival)))
-    # 92 to 98%, and a point for the noise of so few panels.
-    assert np.mean(hits, 0) == pytest.approx(np.full((2, 2), 0.95), abs=0.04)
+    assert np.mean(hits, 0) == pytest.approx(np.full((2, 2), 0.95), abs=0.03)
 
 
 def test_only_seeds_can_call_researchers_different():
